@@ -1,0 +1,44 @@
+"""The command line: parse, call, print. Commands import their work as they run, so `--help` is quick."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from medgraft.base.errors import MedgraftError
+from medgraft.cli import edss, notes, terms
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(terms.app, name="terms")
+app.add_typer(notes.app, name="notes")
+app.add_typer(edss.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"medgraft {version('medgraft')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _medgraft(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Place new concepts in a terminology; de-identify and score clinical notes."""
+
+
+def main() -> None:
+    """Run a command. A user's mistake is one sentence on standard error, with exit status 2."""
+    log = logging.getLogger("medgraft")
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="medgraft")
+    except MedgraftError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,30 @@
+"""Choosing the device, and the number format and batch size that suit it."""
+
+import torch
+
+from medgraft.base.errors import MedgraftError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or else the best that this machine has: CUDA, Apple GPU, CPU."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [kind for kind, there in present.items() if there]
+    available += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if name is None or name.lower() == "auto":
+        return torch.device(available[0])
+    if name.lower() not in available:
+        raise MedgraftError(f"This machine has no device '{name}'; choose {' or '.join(available)}.")
+    return torch.device(name.lower())
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """The 16-bit format that the device computes natively, or float32 where it would be emulated."""
+    if device.type != "cpu":
+        return torch.float16
+    # torch has no public form of this check in every supported version.
+    return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
+
+
+def token_budget(device: torch.device) -> int:
+    """Padded tokens a batch: a CPU is fastest while a batch fits its cache, a GPU when it is full."""
+    return {"cpu": 1024, "cuda": 32768}.get(device.type, 8192)
