@@ -28,12 +28,19 @@ class Concept:
 
 @dataclass(frozen=True)
 class Release:
-    """Where a terminology came from."""
+    """Where a terminology came from, and the choices that it was read with."""
 
     name: str
     format: str
     version: str | None = None
     root: str | None = None
+    add: tuple[str, ...] = ()
+    as_of: str | None = None
+    language: str | None = None
+    dialect: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "add", tuple(self.add))  # a model's manifest gives it back as a list
 
 
 class Terminology:
