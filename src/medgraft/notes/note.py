@@ -15,3 +15,16 @@ class Note:
     date: datetime.date | None = field(default=None, repr=False)
     fields: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Further columns that the caller asked for, such as labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """A note that could not be used. `place` and `reason` quote nothing of it; `id` is the input's own."""
+
+    id: str = field(repr=False)
+    place: str
+    reason: str
+
+
+class UnreadableNoteError(Exception):
+    """Raised with the reason why one note cannot be read, so that the others still are."""
