@@ -1,5 +1,6 @@
 """The IS-A graph over concept positions. Everything here tolerates cycles."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -36,10 +37,13 @@ class Hierarchy:
     @cached_property
     def lineage(self) -> sparse.csr_array:
         """Each concept together with all its ancestors."""
-        reached = sparse.eye_array(self.size, dtype=bool, format="csr")
-        frontier = reached
+        return self._reach(np.arange(self.size), self.parents)
+
+    def _reach(self, starts: Positions, steps: sparse.csr_array) -> sparse.csr_array:
+        """A row for each start, marking itself and all that any number of steps lead to."""
+        frontier = reached = sparse.eye_array(self.size, dtype=bool, format="csr")[starts]
         while frontier.nnz:
-            frontier = (frontier @ self.parents) > reached
+            frontier = (frontier @ steps) > reached
             reached = reached + frontier
         return reached
 
@@ -51,6 +55,30 @@ class Hierarchy:
     def below(self, position: int) -> Positions:
         """One concept and its descendants, without the cost of `subtrees`."""
         return np.sort(csgraph.breadth_first_order(self.children, position, return_predecessors=False))
+
+    def sizes_below(self, positions: Positions) -> Positions:
+        """How many concepts each of these hierarchies holds."""
+        sizes: Positions = np.diff(self._reach(positions, self.children).indptr)
+        return sizes
+
+    def above(self, positions: Iterable[int]) -> set[int]:
+        """The ancestors of a few concepts, without the cost of `lineage`."""
+        found: set[int] = set()
+        waiting = list(positions)
+        while waiting:
+            parents = set(row(self.parents, waiting.pop()).tolist()) - found
+            found |= parents
+            waiting += parents
+        return found
+
+    def most_specific(self, positions: Iterable[int]) -> list[int]:
+        """Those of a few concepts that are not above another of them. Members of a cycle count as level."""
+        ancestors = {position: self.above([position]) for position in sorted(set(positions))}
+        return [
+            position
+            for position, own in ancestors.items()
+            if not any(position in theirs and other not in own for other, theirs in ancestors.items())
+        ]
 
     def roots(self) -> Positions:
         return np.flatnonzero(np.diff(self.parents.indptr) == 0)

@@ -1,6 +1,6 @@
 """A release of a terminology: its active, named concepts and the IS-A links between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,10 @@ import polars as pl
 from medgraft.base.errors import MedgraftError, count
 from medgraft.terminology.contents import CONCEPT_SCHEMA, Contents
 from medgraft.terminology.hierarchy import Hierarchy, Positions, row
+from medgraft.terminology.iris import compact
+from medgraft.terminology.links import index_links
+
+_id, _named = pl.col("id"), pl.col("name").is_not_null()
 
 
 @dataclass(frozen=True)
@@ -53,45 +57,45 @@ class Terminology:
         edges: Positions,
         retired: pl.DataFrame,
         problems: Sequence[str] = (),
+        reserved: pl.DataFrame | None = None,
     ) -> None:
         self.release = release
         self.table = table
         self.hierarchy = Hierarchy(len(table), edges)
         self.retired = retired
         self.problems = tuple(problems)
+        self.reserved = _conform(retired.clear() if reserved is None else reserved).select(
+            "id", "replaced_by"
+        )
+        """The ids in neither `table` nor `retired`: alternative, unnamed, or outside the root."""
 
     @classmethod
     def from_contents(cls, contents: Contents, name: str) -> Self:
         """Keep the active, named concepts and the distinct links between them; note what is amiss."""
         concepts = _conform(contents.concepts)
-        named = pl.col("name").is_not_null()
-        table = concepts.filter("active", named)
+        table = concepts.filter("active", _named)
         if table.is_empty():
             raise MedgraftError(f"{name} holds no active, named concepts; check that it is a whole release.")
-        positions = table.select("id").with_row_index()
-        links = contents.edges.join(positions.rename({"id": "child", "index": "lower"}), on="child").join(
-            positions.rename({"id": "parent", "index": "upper"}), on="parent", how="left"
-        )
-        edges = links.filter(pl.col("lower") != pl.col("upper")).select("lower", "upper").to_numpy()
-        retired = concepts.filter(~pl.col("active"), named)
-        terminology = cls(Release(name, contents.format, contents.version), table, edges, retired)
-
         problems = list(contents.problems)
-        if unnamed := concepts.filter("active", ~named)["id"].to_list():
+        if unnamed := concepts.filter("active", ~_named)["id"].to_list():
             problems.append(f"Left out {count(len(unnamed), 'concept')} with no name, such as {unnamed[0]}.")
-        if dangling := sorted(set(links.filter(pl.col("upper").is_null()).select("child", "parent").rows())):
-            problems.append(
-                f"Left out {count(len(dangling), 'IS-A link')} to a dangling parent (missing, unnamed or "
-                f"retired), such as {dangling[0][0]} to {dangling[0][1]}."
-            )
-        cycles = [[own] for own in links.filter(pl.col("lower") == pl.col("upper"))["child"].unique().sort()]
-        cycles += [terminology.ids(members) for members in terminology.hierarchy.cycles()]
-        if cycles:
-            problems.append(
-                f"Found {count(len(cycles), 'IS-A cycle')}, such as one through {', '.join(cycles[0][:5])}."
-            )
-        terminology.problems = tuple(problems)
-        return terminology
+        edges = index_links(contents, table["id"], problems)
+        undeclared = contents.edges.join(concepts, left_on="parent", right_on="id", how="anti").select(
+            id="parent"
+        )
+        reserved = pl.concat(
+            [concepts.filter(~_named), contents.other_ids, undeclared], how="diagonal_relaxed"
+        )
+        return cls(
+            Release(
+                name, contents.format, contents.version, language=contents.language, dialect=contents.dialect
+            ),
+            table,
+            edges,
+            concepts.filter(~pl.col("active"), _named),
+            problems,
+            reserved,
+        )
 
     def __len__(self) -> int:
         return len(self.table)
@@ -138,23 +142,30 @@ class Terminology:
         if id_or_name in self:
             return self[id_or_name]
         wanted = " ".join(id_or_name.lower().split())
-        name = pl.col("name").str.to_lowercase()
-        by_id = pl.col("id").str.to_lowercase().is_in([wanted, wanted.replace("_", ":")])
+        by_id = _is_id(" ".join(id_or_name.split()).strip("<>"))
+        term, _, tag = wanted.removesuffix(")").rpartition(" (")
+        name, tagged = pl.col("name").str.to_lowercase(), pl.col("semantic_tag").str.to_lowercase() == tag
+        synonyms = pl.col("synonyms").list.eval(pl.element().str.to_lowercase())
         for matches in (
             by_id,
+            pl.col("name") == id_or_name.strip(),
             name == wanted,
-            pl.format("{} ({})", name, "semantic_tag") == wanted,
-            pl.col("synonyms").list.eval(pl.element().str.to_lowercase()).list.contains(wanted),
+            tagged & (name == term),
+            synonyms.list.contains(wanted),
+            tagged & synonyms.list.contains(term),
         ):
-            found = self.table.filter(matches)["id"]
+            found = self.table.filter(matches)
             if len(found) == 1:
-                return self[found[0]]
+                return self[found["id"][0]]
             if len(found) > 1:
-                choices = ", ".join(found.head(5))
-                raise MedgraftError(
-                    f"'{id_or_name}' names several concepts in {self.release.name} ({choices}); give an id."
+                choices = found.head(5).select(
+                    pl.concat_str("id", "semantic_tag", separator=" ", ignore_nulls=True)
                 )
-        for id, successors in self.retired.filter(by_id).select("id", "replaced_by").rows():
+                raise MedgraftError(
+                    f"'{id_or_name}' names several concepts in {self.release.name} "
+                    f"({', '.join(choices['id'])}); give an id."
+                )
+        for id, successors in self.replacements().filter(by_id).rows():
             remedy = f"use {' or '.join(successors)}" if successors else "give an active concept"
             raise MedgraftError(f"{id} is retired in {self.release.name}; {remedy}.")
         scope = f" under {self.release.root}" if self.release.root else ""
@@ -172,7 +183,34 @@ class Terminology:
     def select(self, positions: Positions) -> "Terminology":
         """Only these concepts, in this order, and the links between them."""
         edges = np.column_stack(self.hierarchy.parents[positions][:, positions].nonzero())
-        return Terminology(self.release, self.table[positions], edges, self.retired, self.problems)
+        left_out = np.ones(len(self), dtype=bool)
+        left_out[positions] = False
+        reserved = pl.concat([self.reserved, self.table.filter(left_out).select(self.reserved.columns)])
+        return Terminology(self.release, self.table[positions], edges, self.retired, self.problems, reserved)
+
+    def used_ids(self) -> pl.Series:
+        """Every id that a new concept or description must not take, from the whole release."""
+        return pl.concat([self.table["id"], self.retired["id"], self.reserved["id"]])
+
+    def replacements(self) -> pl.DataFrame:
+        """Each retired or alternative `id`, with the ids that it is `replaced_by`, if any."""
+        merged = self.reserved.filter(pl.col("replaced_by").list.len() > 0)
+        both = pl.concat([self.retired.select(merged.columns), merged])
+        return both.group_by("id", maintain_order=True).agg(
+            pl.col("replaced_by").explode().drop_nulls().unique(maintain_order=True)
+        )
+
+    def primitive_ancestors(self, ids: Iterable[str]) -> list[str]:
+        """The ids of the nearest primitive concepts at or above these: what a SNOMED CT author states."""
+        if not len(self._primitive):
+            return []
+        own = {self.positions[id] for id in ids}
+        primitives = [position for position in own | self.hierarchy.above(own) if self._primitive[position]]
+        return [self.table["id"][position] for position in self.hierarchy.most_specific(primitives)]
+
+    @cached_property
+    def _primitive(self) -> list[bool | None]:
+        return self.table["primitive"].to_list() if self.table["primitive"].any() else []
 
     def to_frame(self) -> pl.DataFrame:
         """One row per concept, with its parents' ids."""
@@ -187,7 +225,10 @@ class Terminology:
 
     def save(self, folder: Path) -> None:
         """Write the concepts and links into a model folder; the caller records `release`."""
-        pl.concat([self.table, self.retired]).write_parquet(folder / "concepts.parquet")
+        reserved = self.reserved.with_columns(active=False)
+        pl.concat([self.table, self.retired, reserved], how="diagonal").write_parquet(
+            folder / "concepts.parquet"
+        )
         pl.DataFrame(self.hierarchy.edges, ["child", "parent"], orient="row").write_parquet(
             folder / "is_a.parquet"
         )
@@ -196,7 +237,18 @@ class Terminology:
     def load(cls, folder: Path, release: Release) -> Self:
         concepts = _conform(pl.read_parquet(folder / "concepts.parquet", glob=False))
         edges = pl.read_parquet(folder / "is_a.parquet", glob=False).to_numpy()
-        return cls(release, concepts.filter("active"), edges, concepts.filter(~pl.col("active")))
+        retired = concepts.filter(~pl.col("active"), _named)
+        return cls(release, concepts.filter("active"), edges, retired, reserved=concepts.filter(~_named))
+
+
+def _is_id(text: str) -> pl.Expr:
+    """Matches an id in any letter case, as an IRI, with `_` for `:`, or as the last part of an IRI."""
+
+    def plain(id: pl.Expr) -> pl.Expr:
+        return id.str.to_lowercase().str.replace_all(":", "_", literal=True)
+
+    wanted = plain(compact(pl.lit(text)))
+    return (plain(_id) == wanted) | (plain(_id.str.extract(r"^https?:.*[/#](.+)$")) == wanted)
 
 
 def _conform(concepts: pl.DataFrame) -> pl.DataFrame:
@@ -207,4 +259,4 @@ def _conform(concepts: pl.DataFrame) -> pl.DataFrame:
         if dtype == pl.String:
             column = pl.when(column != "").then(column)
         columns.append((column.fill_null([]) if dtype == pl.List else column).alias(name))
-    return concepts.select(columns)
+    return concepts.with_columns(columns).select(CONCEPT_SCHEMA.names())
