@@ -28,7 +28,7 @@ def links(pairs: list[tuple[str, str]] | None = None) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Contents:
-    """A release as its format's reader hands it over."""
+    """A release as its format's reader hands it over. Ids are text, or all integers, which join faster."""
 
     format: str
     version: str | None

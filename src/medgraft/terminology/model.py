@@ -73,24 +73,22 @@ class Terminology:
     def from_contents(cls, contents: Contents, name: str) -> Self:
         """Keep the active, named concepts and the distinct links between them; note what is amiss."""
         concepts = _conform(contents.concepts)
-        table = concepts.filter("active", _named)
-        if table.is_empty():
+        kept = concepts["active"] & concepts["name"].is_not_null()
+        if not kept.any():
             raise MedgraftError(f"{name} holds no active, named concepts; check that it is a whole release.")
         problems = list(contents.problems)
         if unnamed := concepts.filter("active", ~_named)["id"].to_list():
             problems.append(f"Left out {count(len(unnamed), 'concept')} with no name, such as {unnamed[0]}.")
-        edges = index_links(contents, table["id"], problems)
-        undeclared = contents.edges.join(concepts, left_on="parent", right_on="id", how="anti").select(
-            id="parent"
-        )
-        reserved = pl.concat(
-            [concepts.filter(~_named), contents.other_ids, undeclared], how="diagonal_relaxed"
-        )
+        edges, dangling = index_links(contents, contents.concepts["id"].filter(kept), problems)
+        undeclared = dangling.cast(pl.String).to_frame("id")
+        if len(undeclared):
+            undeclared = undeclared.join(concepts, on="id", how="anti", maintain_order="left")
+        reserved = pl.concat(map(_conform, [concepts.filter(~_named), contents.other_ids, undeclared]))
         return cls(
             Release(
                 name, contents.format, contents.version, language=contents.language, dialect=contents.dialect
             ),
-            table,
+            concepts.filter(kept),
             edges,
             concepts.filter(~pl.col("active"), _named),
             problems,

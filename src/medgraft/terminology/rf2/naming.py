@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from medgraft.base.errors import MedgraftError
@@ -11,6 +12,7 @@ from medgraft.terminology.rf2 import spec
 _DIALECTS = {"us": spec.US_ENGLISH, "gb": spec.GB_ENGLISH, "uk": spec.GB_ENGLISH}
 
 _type, _language, _term = pl.col("typeId"), pl.col("languageCode"), pl.col("term")
+_owner = pl.col("owner")
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ def choose_wording(
 
 
 def _commonest_first(values: pl.Series) -> list[str]:
-    counts = values.value_counts().sort("count", values.name, descending=[True, False])
-    return counts[values.name].cast(pl.String).to_list()
+    counts = values.value_counts().cast({values.name: pl.String})
+    return counts.sort("count", values.name, descending=[True, False])[values.name].to_list()
 
 
 def _refset(word: str, preferred: pl.DataFrame, source: str) -> int:
@@ -69,40 +71,83 @@ def _refset(word: str, preferred: pl.DataFrame, source: str) -> int:
     return int(refset)
 
 
-def name_concepts(descriptions: pl.DataFrame, preferred: pl.DataFrame, wording: Wording) -> pl.DataFrame:
-    """One row per `conceptId`. What has no term in the wanted dialect or language falls back to English."""
-    # Lower is better: the wanted refsets in their order, then US English, then any other, then none.
-    order = list(dict.fromkeys([*wording.refsets, spec.US_ENGLISH]))
-    standing = pl.col("refsetId").replace_strict(order, range(len(order)), default=len(order))
-    places = preferred.group_by("id").agg(place=standing.min())
-    place = pl.col("place").fill_null(len(order) + 1)
-    is_full_name = _type == spec.FULLY_SPECIFIED_NAME
-    foreign = pl.when(_language == wording.language).then(0).when(_language == "en").then(1).otherwise(2)
-    unwanted = (place >= len(wording.refsets)) | is_full_name
-    # A fully specified name without its tag makes a better name than a synonym that no dialect prefers.
-    grade = pl.when(is_full_name).then(1).when(place <= len(order)).then(0).otherwise(2)
-    rank = ((unwanted * 3 + foreign) * 3 + grade) * (len(order) + 2) + place
-    terms = descriptions.join(places, on="id", how="left").with_columns(rank=rank)
+def name_concepts(
+    concepts: pl.Series, descriptions: pl.DataFrame, preferred: pl.DataFrame, wording: Wording
+) -> pl.DataFrame:
+    """A row for each of `concepts`. With no term in the wanted dialect or language, one gets English."""
+    text, languages = descriptions["term"].rechunk(), descriptions["languageCode"].rechunk()
+    terms = _ranked(concepts, descriptions, preferred, wording)
 
-    def best(rows: pl.Expr, **columns: pl.Expr) -> pl.DataFrame:
-        chosen = terms.filter(rows).sort("conceptId", "rank", "id")
-        first = pl.col("conceptId").ne_missing(pl.col("conceptId").shift())
-        return chosen.filter(first).select("conceptId", **columns)
+    def per_concept(rows: pl.DataFrame, column: str) -> pl.Series:
+        return (
+            pl.Series(dtype=pl.UInt32)
+            .extend_constant(None, len(concepts))
+            .scatter(rows["owner"], rows[column])
+        )
 
-    bare = pl.when(is_full_name).then(_term.str.replace(spec.SEMANTIC_TAG, "")).otherwise(_term)
-    names = best(is_full_name | (_type == spec.SYNONYM), name=bare, spoken=_language)
+    def best(which: pl.Expr) -> pl.Series:
+        """Each concept's first such description."""
+        return per_concept(terms.filter(which).filter(_owner.ne_missing(_owner.shift())), "row")
+
+    named_by, full_names = best(_type != spec.DEFINITION), best(_type == spec.FULLY_SPECIFIED_NAME)
+    names = text.gather(named_by)
+    if len(tagged := (named_by == full_names).arg_true()):
+        names.scatter(tagged, names.gather(tagged).str.replace(rf"\s+{spec.SEMANTIC_TAG}", ""))
+
+    others = terms.filter(_type == spec.SYNONYM, pl.col("row") != pl.lit(named_by).gather(_owner))
+    language = pl.lit(languages).gather("row")
     synonyms = (
-        terms.filter(_type == spec.SYNONYM)
-        .join(names, on="conceptId")
-        .filter(_term != pl.col("name"), (_language == wording.language) | (_language == pl.col("spoken")))
-        .sort("conceptId", "id")
-        .group_by("conceptId")
-        .agg(synonyms=_term.unique(maintain_order=True))
+        others.with_columns(term=text.gather(others["row"]))
+        .filter(
+            _term != pl.lit(names).gather(_owner),
+            (language == wording.language) | (language == pl.lit(languages.gather(named_by)).gather(_owner)),
+        )
+        .filter((_term.hash() ^ _owner.hash()).is_first_distinct())
+        .set_sorted("owner")
+        .group_by("owner")
+        .agg("term")
+        .with_row_index()
     )
-    for part in (
-        synonyms,
-        best(is_full_name, semantic_tag=_term.str.extract(spec.SEMANTIC_TAG)),
-        best(_type == spec.DEFINITION, definition=_term),
-    ):
-        names = names.join(part, on="conceptId", how="left")
-    return names.drop("spoken")
+    return pl.DataFrame(
+        {
+            "name": names,
+            "synonyms": synonyms["term"].gather(per_concept(synonyms, "index")),
+            "semantic_tag": text.gather(full_names).str.extract(spec.SEMANTIC_TAG),
+            "definition": text.gather(best(_type == spec.DEFINITION)),
+        }
+    )
+
+
+def _ranked(
+    concepts: pl.Series, descriptions: pl.DataFrame, preferred: pl.DataFrame, wording: Wording
+) -> pl.DataFrame:
+    """Each description's `owner` and `row`, as positions, and its type; an owner's best name comes first."""
+
+    def is_preferred(refsets: pl.Expr) -> pl.Expr:
+        return pl.col("id").is_in(preferred["id"].filter(preferred.select(refsets).to_series()).implode())
+
+    # Lower is better: the wanted refsets in their order, then US English, then any other, then none.
+    order, refset = list(dict.fromkeys([*wording.refsets, spec.US_ENGLISH])), pl.col("refsetId")
+    groups = [*(refset == wanted for wanted in order), ~refset.is_in(order)]
+    place = pl.coalesce(
+        *(pl.when(is_preferred(group)).then(i) for i, group in enumerate(groups)), len(groups)
+    )
+    is_synonym = _type == spec.SYNONYM
+    unwanted = (pl.col("place") >= len(wording.refsets)) | ~is_synonym
+    foreign = pl.when(_language == wording.language).then(0).when(_language == "en").then(1).otherwise(2)
+    # A fully specified name without its tag makes a better name than a synonym that no dialect prefers.
+    grade = pl.when(~is_synonym).then(1).when(pl.col("place") < len(groups)).then(0).otherwise(2)
+    rank = ((unwanted * 3 + foreign) * 3 + grade) * (len(groups) + 1) + pl.col("place")
+    rows = (
+        descriptions.lazy()
+        .with_row_index("row")
+        .with_columns(place=place)
+        .select("conceptId", "row", rank=rank)
+        .join(concepts.to_frame("conceptId").lazy().with_row_index("owner"), on="conceptId")
+        .select(pl.col("owner", "rank", "row").cast(pl.UInt64))
+        .collect()
+    )
+    # One sort of packed numbers is many times faster than sorting by three columns, or moving the text.
+    keys = np.sort(rows["owner"].to_numpy() << 38 | rows["rank"].to_numpy() << 28 | rows["row"].to_numpy())
+    ranked = pl.DataFrame({"owner": keys >> 38, "row": keys & (1 << 28) - 1}).cast(pl.UInt32)
+    return ranked.with_columns(descriptions["typeId"].rechunk().gather(ranked["row"]))

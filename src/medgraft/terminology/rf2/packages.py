@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from isal import isal_zlib
+
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import open_bytes, reading
 from medgraft.terminology.rf2.spec import Kind
@@ -107,8 +109,14 @@ def _zip_members(archive: zipfile.ZipFile, name: str) -> list[_Member]:
                 raise MedgraftError(
                     f"{name} has a password or an unusual compression; unzip it and give the folder."
                 ) from None
+            if entry.compress_type == zipfile.ZIP_DEFLATED:
+                # ISA-L inflates twice as fast as zlib, and zipfile has no public way to choose it.
+                vars(stream)["_decompressor"] = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
             with stream:
-                yield stream
+                try:
+                    yield stream
+                except isal_zlib.error as error:  # type: ignore[misc]
+                    raise zipfile.BadZipFile from error
 
     entries = sorted((entry for entry in archive.infolist() if not entry.is_dir()), key=lambda e: e.filename)
     return _visible(

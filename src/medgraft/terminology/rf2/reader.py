@@ -1,61 +1,25 @@
 """The RF2 reader: an edition with any extensions and deltas, as it stands now or stood on a date."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import polars as pl
 
 from medgraft.base.errors import MedgraftError, count
-from medgraft.base.progress import progress
-from medgraft.terminology.contents import Contents
+from medgraft.terminology.contents import Contents, links
 from medgraft.terminology.owl.functional import named_parents
 from medgraft.terminology.rf2 import spec
 from medgraft.terminology.rf2.naming import choose_wording, name_concepts
-from medgraft.terminology.rf2.packages import File, open_packages
-from medgraft.terminology.rf2.rows import UNRELEASED, current, read_versions
+from medgraft.terminology.rf2.packages import open_packages
 from medgraft.terminology.rf2.sctid import namespace_of
 from medgraft.terminology.rf2.spec import Kind
+from medgraft.terminology.rf2.tables import Tables, dashed, reading_tables
 
 FORMAT = "SNOMED CT RF2"
 
 _INTERNATIONAL = "the International Edition"
-_id, _child, _parent = pl.col("id"), pl.col("child"), pl.col("parent")
-_member = pl.col("referencedComponentId")
-
-
-@dataclass
-class _Tables:
-    """The current rows of each kind of file, over all packages."""
-
-    files: list[File]
-    as_of: int | None
-    advance: Callable[[int], object]
-    latest: int = 0
-    issued: list[pl.Series] = field(default_factory=list)
-    """Concept and description ids of any date, which an export must not use again."""
-
-    def rows(self, kind: Kind, *columns: pl.Expr) -> pl.DataFrame:
-        files = [file for file in self.files if file.kind is kind]
-        parts = [read_versions(kind, [file], columns, self.advance) for file in files]
-        for file, part in zip(files, parts, strict=True):
-            if self.as_of and file.release_type == "snapshot" and (part["time"] > self.as_of).any():
-                raise MedgraftError(
-                    f"{file} is a Snapshot from after {_dashed(self.as_of)}, so it cannot show that date; "
-                    "give a package with Full files."
-                )
-        versions = pl.concat(parts) if parts else read_versions(kind, [], columns, self.advance)
-        if kind in (Kind.CONCEPT, Kind.DESCRIPTION):
-            # Exports issue ids within a namespace, where the partition starts with 1.
-            self.issued.append(versions.filter(_id // 100 % 10 == 1)["id"])
-        rows = current(versions, self.as_of)
-        released = rows.select(pl.col("time").filter(pl.col("time") < UNRELEASED).max()).item()
-        self.latest = max(self.latest, released or 0)
-        return rows
-
-    def active(self, kind: Kind, *columns: pl.Expr) -> pl.DataFrame:
-        return self.rows(kind, *columns).filter("active").drop("time", "active")
+_child, _parent, _member = pl.col("child"), pl.col("parent"), pl.col("referencedComponentId")
 
 
 def read_rf2(
@@ -63,110 +27,74 @@ def read_rf2(
 ) -> Contents:
     source = " with ".join(map(str, paths))
     day = int(as_of.isoformat().replace("-", "")) if as_of else None
-    with (
-        open_packages(paths, history=as_of is not None) as (files, problems),
-        progress("Reading RF2", total=sum(file.size >> 20 for file in files), unit="MB") as bar,
-    ):
-        tables = _Tables(files, day, lambda size: bar.update(size >> 20))
-        primitive = (pl.col("definitionStatusId") != spec.DEFINED).alias("primitive")
-        concepts = tables.rows(Kind.CONCEPT, primitive).drop("time").sort("id")
-        descriptions = tables.active(
-            Kind.DESCRIPTION,
-            pl.col("conceptId", "typeId"),
-            pl.col("languageCode").str.to_lowercase(),
-            pl.col("term").str.strip_chars(),
-        ).filter(pl.col("term") != "")
-        needed = _needed_modules(tables, concepts)
-        _require(concepts, "Concept", tables, needed, source)
-        _require(descriptions, "Description", tables, needed, source)
-        preferred = (
-            tables.active(
-                Kind.LANGUAGE, pl.col("refsetId"), _member, pl.col("acceptabilityId") == spec.PREFERRED
-            )
-            .filter("acceptabilityId")
-            .select("refsetId", id=_member)
-        )
-        wording = choose_wording(descriptions, preferred, language, dialect, source)
+    with open_packages(paths, history=bool(as_of)) as (files, problems), reading_tables(files, day) as tables:
+        concepts = _required(Kind.CONCEPT, tables, source)
+        descriptions = _required(Kind.DESCRIPTION, tables, source)
+        preferred = tables[Kind.LANGUAGE].select("refsetId", id=_member)
         if preferred.is_empty():
             problems.append("There is no language refset, so the names are not the preferred terms.")
-        names = name_concepts(descriptions, preferred, wording)
-        edges = _is_a(tables, concepts.filter("active")["id"], problems)
-        if concepts["active"].sum() > 1:
-            _require(edges, "Relationship", tables, needed, source)
-        replacements = _replacements(tables)
-        bar.update(bar.total - bar.n)
+        wording = choose_wording(descriptions, preferred, language, dialect, source)
+        names = name_concepts(concepts["id"], descriptions, preferred, wording)
 
-    absent = edges.filter(_child.is_in(concepts.filter("active")["id"].implode())).join(
-        concepts, left_on="parent", right_on="id", how="anti"
-    )
-    if len(absent):
-        owners = {namespace_of(str(parent)) for parent in absent["parent"].unique()}
-        issuers = sorted(f"the package of namespace {owner}" if owner else _INTERNATIONAL for owner in owners)
-        problems.append(f"Some parents are in no package that was given; {_remedy(needed or issuers)}.")
-    concepts = concepts.join(names, left_on="id", right_on="conceptId", how="left", maintain_order="left")
-    concepts = concepts.join(replacements, on="id", how="left", maintain_order="left")
+        active = concepts["id"].filter(concepts["active"])
+        edges = _is_a(tables, active, problems)
+        if edges.is_empty() and not any(file.kind is Kind.RELATIONSHIP for file in files):
+            _required(Kind.RELATIONSHIP, tables, source)
+        absent = edges.filter(~_parent.is_in(concepts["id"].implode()))
+        if len(absent) and len(absent := absent.filter(_child.is_in(active.implode()))):
+            owners = {namespace_of(str(parent)) for parent in absent["parent"].unique()}
+            issuers = sorted(
+                f"the package of namespace {owner}" if owner else _INTERNATIONAL for owner in owners
+            )
+            problems.append(f"Some parents are in no package that was given; {_remedy(tables, issuers)}.")
+        replacements = _replacements(tables[Kind.ASSOCIATION])
+    concepts = concepts.hstack(names).join(replacements, on="id", how="left", maintain_order="left")
     return Contents(
         FORMAT,
-        _dashed(tables.latest) if tables.latest else None,
-        concepts.with_columns(_id.cast(pl.String)),
-        edges.cast(pl.String),
+        dashed(max(tables.dates)) if tables.dates else None,
+        concepts,
+        edges,
         problems,
-        other_ids=pl.concat(tables.issued).cast(pl.String).to_frame("id"),
+        other_ids=pl.concat(tables.issued).sort().to_frame("id"),
         language=wording.language,
         dialect=",".join(map(str, wording.refsets)) or None,
     )
 
 
-def _dashed(day: int) -> str:
-    return f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}"
-
-
-def _remedy(packages: list[str]) -> str:
-    return f"give {' and '.join(packages[:3])} as the release, and extensions or deltas with --add"
-
-
-def _require(rows: pl.DataFrame, file: str, tables: _Tables, needed: list[str], source: str) -> None:
-    if rows.is_empty() and tables.as_of and not tables.latest:
+def _required(kind: Kind, tables: Tables, source: str) -> pl.DataFrame:
+    rows = tables[kind]
+    if len(rows):
+        return rows
+    if tables.as_of and kind is Kind.CONCEPT:
         raise MedgraftError(
-            f"{source} holds nothing from {_dashed(tables.as_of)} or before; give a later date."
+            f"{source} holds no concepts from {dashed(tables.as_of)} or before; give a later date."
         )
-    if rows.is_empty():
-        raise MedgraftError(
-            f"{source} has no {file} file with rows; {_remedy(needed or ['a whole edition'])}."
-        )
+    remedy = _remedy(tables, ["a whole edition"])
+    raise MedgraftError(f"{source} has no {kind.name.title()} file with rows; {remedy}.")
 
 
-def _needed_modules(tables: _Tables, concepts: pl.DataFrame) -> list[str]:
-    """The packages that the module dependency refset asks for and that are not there."""
-    rows = tables.active(Kind.DEPENDENCY, _member, pl.col("targetEffectiveTime"))
-    missing = rows.filter(~_member.is_in(concepts["id"].implode())).drop("id")
-    return sorted(
-        {
-            (_INTERNATIONAL if module in (spec.CORE_MODULE, spec.MODEL_MODULE) else f"module {module}")
-            + (f" of {_dashed(day)}" if day else "")
-            for module, day in missing.rows()
-        }
-    )
+def _remedy(tables: Tables, guess: list[str]) -> str:
+    """Ask for the packages that the module dependency refset lists and that are not there."""
+    missing = tables[Kind.DEPENDENCY].filter(~_member.is_in(tables[Kind.CONCEPT]["id"].implode()))
+    packages = {
+        (_INTERNATIONAL if module in (spec.CORE_MODULE, spec.MODEL_MODULE) else f"module {module}")
+        + (f" of {dashed(day)}" if day else "")
+        for module, day in missing.select(_member, "targetEffectiveTime").rows()
+    }
+    wanted = " and ".join((sorted(packages) or guess)[:3])
+    return f"give {wanted} as the release, and extensions or deltas with --add"
 
 
-def _is_a(tables: _Tables, concepts: pl.Series, problems: list[str]) -> pl.DataFrame:
+def _is_a(tables: Tables, concepts: pl.Series, problems: list[str]) -> pl.DataFrame:
     """The inferred IS-A links, and the stated ones of concepts that no classifier has seen yet."""
-    links = tables.active(
-        Kind.RELATIONSHIP,
-        pl.col("sourceId").alias("child"),
-        pl.col("destinationId").alias("parent"),
-        pl.col("typeId") == spec.IS_A,
-        pl.col("characteristicTypeId"),
-    ).filter("typeId")
-    inferred, stated = (
-        links.filter(pl.col("characteristicTypeId") == kind).select("child", "parent")
-        for kind in (spec.INFERRED, spec.STATED)
-    )
+    relationships = tables[Kind.RELATIONSHIP]
+    inferred = relationships.filter("inferred").select(_child, _parent)
     orphans = concepts.filter(~concepts.is_in(inferred["child"].implode()) & (concepts != spec.ROOT))
     if orphans.is_empty():
-        return inferred  # the usual case, in which the axioms need not be read at all
+        return inferred
 
-    axioms = tables.active(Kind.AXIOM, _member, pl.col("owlExpression"))
+    # Releases from before July 2019 state parents as relationships, and later ones as axioms.
+    stated, axioms = relationships.filter(~pl.col("inferred")).select(_child, _parent), tables[Kind.AXIOM]
     is_orphan = _member.is_in(orphans.implode())
     own = pl.concat([stated.filter(_child.is_in(orphans.implode())), _axiom_links(axioms.filter(is_orphan))])
     unclassified = own["child"].unique()
@@ -182,26 +110,11 @@ def _is_a(tables: _Tables, concepts: pl.Series, problems: list[str]) -> pl.DataF
 
 
 def _axiom_links(axioms: pl.DataFrame) -> pl.DataFrame:
-    def sctid(name: str) -> str:
-        return name.strip(":<>").removeprefix(spec.IRI_BASE)
-
-    links = [
-        (concept, sctid(parent))
-        for concept, axiom in axioms.select(_member, "owlExpression").iter_rows()
-        for child, parent in named_parents(axiom)
-        if sctid(child) == str(concept)
-    ]
-    frame = pl.DataFrame(links, {"child": pl.Int64, "parent": pl.String}, orient="row")
-    return frame.cast(pl.Int64, strict=False).drop_nulls()
+    names = links([link for axiom in axioms["owlExpression"] for link in named_parents(axiom)])
+    sctids = pl.all().str.strip_chars(":<>").str.strip_prefix(spec.IRI_BASE).cast(pl.Int64, strict=False)
+    return names.select(sctids).drop_nulls()
 
 
-def _replacements(tables: _Tables) -> pl.DataFrame:
-    rows = tables.active(Kind.ASSOCIATION, pl.col("refsetId", "referencedComponentId", "targetComponentId"))
-    return (
-        rows.filter(pl.col("refsetId").is_in([spec.REPLACED_BY, spec.SAME_AS, spec.POSSIBLY_EQUIVALENT_TO]))
-        .select(id=_member, replaced_by=pl.col("targetComponentId").cast(pl.String))
-        .unique()
-        .sort("replaced_by")
-        .group_by("id")
-        .agg("replaced_by")
-    )
+def _replacements(associations: pl.DataFrame) -> pl.DataFrame:
+    pairs = associations.select(id=_member, replaced_by="targetComponentId").unique(maintain_order=True)
+    return pairs.group_by("id").agg("replaced_by")

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
@@ -13,7 +15,7 @@ from medgraft.terminology.rf2.sctid import is_sctid
 from medgraft.terminology.rf2.spec import Kind
 
 # Files are parsed a block at a time, so memory holds only the columns that are kept.
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 UNRELEASED = 99999999
 """The `time` of a row with a blank effectiveTime, which is newer than all others."""
 
@@ -22,9 +24,9 @@ _DATES = ("effectiveTime", "sourceEffectiveTime", "targetEffectiveTime")
 
 
 def read_versions(
-    kind: Kind, files: Sequence[File], columns: Sequence[pl.Expr], advance: Callable[[int], object]
+    kind: Kind, file: File | None, columns: Sequence[pl.Expr], advance: Callable[[int], object]
 ) -> pl.DataFrame:
-    """Every row of the files as `id`, `time`, `active` and the given columns."""
+    """Every row of the file, if there is one, as `id`, `time`, `active` and the given columns."""
     schema = _schema(kind)
     wanted = [
         # A UUID is only ever compared with others, and its hash does that in a fraction of the space.
@@ -38,16 +40,16 @@ def read_versions(
     gaps = [pl.col(name).is_null() for name in used - {"term", *_DATES}]
     broken = pl.any_horizontal(gaps) & ~pl.all_horizontal(gaps)
     frames = [pl.DataFrame(schema=schema).select(wanted)]
-    for file in files:
+    if file:
         for block in _blocks(file):
             cells = pl.scan_csv(block, has_header=False, separator="\t", quote_char=None, schema=schema)
             try:
-                frame = cells.select(*wanted, broken=broken).collect()
+                frame = cells.select(*wanted, broken=broken).collect(engine="in-memory")
             except pl.exceptions.PolarsError:
                 _refuse(file)
             if frame.drop_in_place("broken").any():
                 _refuse(file)
-            frames.append(frame.drop_nulls("active"))  # blank lines
+            frames.append(frame.drop_nulls("active") if frame["active"].has_nulls() else frame)  # blank lines
             advance(len(block))
     return pl.concat(frames)
 
@@ -61,9 +63,17 @@ def current(versions: pl.DataFrame, as_of: int | None) -> pl.DataFrame:
     repeated = ids[1:][ids[1:] == ids[:-1]]
     if not len(repeated):
         return versions
-    is_repeated = versions["id"].is_in(pl.Series(repeated).implode())
-    latest = versions.filter(is_repeated).sort("time", maintain_order=True).unique("id", keep="last")
-    return pl.concat([versions.filter(~is_repeated), latest])
+    rivals = (
+        versions.select("id", "time")
+        .with_row_index()
+        .filter(pl.col("id").is_in(pl.Series(repeated).implode()))
+    )
+    # The row's number goes in the low bits, so that the greatest value is the latest row.
+    stamp = pl.col("time").cast(pl.Int64) * (1 << 32) + pl.col("index")
+    keep = np.ones(len(versions), dtype=bool)
+    keep[rivals["index"]] = False
+    keep[rivals.select("id", stamp).group_by("id").max()["time"] % (1 << 32)] = True
+    return versions.filter(keep)
 
 
 def _schema(kind: Kind) -> pl.Schema:
@@ -80,8 +90,9 @@ def _blocks(file: File) -> Iterator[bytes]:
         header = stream.readline(BLOCK_BYTES)
         if b"\0" in header or b"\r" in header.rstrip():
             raise MedgraftError(f"{file} is not saved as UTF-8 with CRLF line ends; use the original file.")
-        while block := stream.read(BLOCK_BYTES):
-            block += stream.readline(BLOCK_BYTES)
+        # Small reads stay in the processor's cache while they are unzipped.
+        pieces = iter(partial(stream.read, BLOCK_BYTES // 32), b"")
+        while block := b"".join([*islice(pieces, 32), stream.readline(BLOCK_BYTES)]):
             if not block.endswith(b"\n") and not _is_finished(block.rpartition(b"\n")[2], file.kind):
                 raise MedgraftError(f"{file} is cut short; download or unzip it again.")
             if block := block.lstrip(b"\r\n"):

@@ -31,7 +31,7 @@ POSSIBLY_EQUIVALENT_TO = 900000000000523009
 
 IRI_BASE = "http://snomed.info/id/"
 # The last parenthesis of a fully specified name, which can hold spaces and slashes.
-SEMANTIC_TAG = r"\s+\(([^()]+)\)\s*$"
+SEMANTIC_TAG = r"\(([^()]+)\)$"
 
 
 class Kind(Enum):
