@@ -1,0 +1,1 @@
+"""Grades that follow from the history and the examination."""

@@ -1,0 +1,1 @@
+"""Scores that the note states in so many words."""

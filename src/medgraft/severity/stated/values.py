@@ -1,0 +1,164 @@
+"""Which numbers of a sentence are values of the EDSS, and not limits, differences or other measures."""
+
+from medgraft.severity.stated.terms import BREAKS, TIMES, VERBS, Terms
+
+_LINKS = frozenset(("link", "to", "change", "origin", "same", "reference", "none", "patient", "correction"))
+_PASSABLE = _LINKS | TIMES | VERBS | BREAKS | {"not_done", "error", "resolved", "imagined"}
+# What makes a number after "EDSS 3.0, …" another value of the same scale.
+_RESUMES = TIMES | VERBS | {"to", "origin", "reference", "same", "correction", "change"}
+_OWNERS = ("scale", "other", "system", "subscores")
+
+
+def find_values(terms: Terms, *, continued: bool) -> list[int]:
+    """Their positions. `continued` says that the sentence before was about the EDSS."""
+    values: list[int] = []
+    for i in range(len(terms)):
+        if terms.step(i) is None or _is_measure(terms, i) or _is_bound(terms, i) or _in_range(terms, i):
+            continue
+        if _scale_follows(terms, i) or _belongs_to_scale(terms, i, values, continued):
+            values.append(i)
+    return values
+
+
+def _is_measure(terms: Terms, i: int) -> bool:
+    token, after = terms.token(i), terms.role(i + 1)
+    if after == "unit":  # but "EDSS 3.5 points" is a score
+        return not (terms.key(i + 1) in ("points", "pts") and terms.role(i - 1) in ("scale", "link", "pause"))
+    if terms.key(i + 1) == "=" and terms.key(i - 1) in ("(", ","):
+        return True  # a legend: "(0 = normal, 10 = death)"
+    if terms.key(i - 1) == "[" and not terms.is_decimal(i):
+        return True  # a citation
+    if i and terms.token(i - 1).end == token.start and terms.key(i - 1).isalpha():
+        return terms.role(i - 1) != "scale"
+    if terms.key(i + 1) in (":", "/") and terms.role(i + 2) == "number":
+        return terms.token(i + 1).end == terms.token(i + 2).start
+    return token.text.isalpha() and (after == "word" or terms.key(i + 1) == "of")
+
+
+def _is_bound(terms: Terms, i: int) -> bool:
+    if terms.role(i + 1) == "limit_after":
+        return True
+    if terms.key(i + 1) == "+" and terms.token(i + 1).start == terms.token(i).end:
+        return True
+    j = i - 1
+    while (terms.role(j) in ("link", "scale", "origin", "total") or terms.key(j) in (":", "-")) and terms.key(
+        j
+    ) != "at":
+        j -= 1
+    if terms.key(j) == ">" and terms.step(j - 1) is not None:
+        return False  # "2.0 > 3.0" is an arrow
+    if terms.role(j) == "change":  # "up 0.5", "improved 1.0"
+        return j == i - 1 and terms.role(i + 1) != "to" and terms.key(j) not in ("worse", "better")
+    if "scale" in terms.roles(j, i) and (
+        terms.key(j) in ("by", "+") or terms.is_one_of(j + 1, "possessives")
+    ):
+        return False  # the word is about something else: "no change in her EDSS of 3.5"
+    if terms.role(j) == "difference" and "origin" in terms.roles(j, i):
+        return False
+    return terms.role(j) in ("limit", "difference", "negation")
+
+
+def _in_range(terms: Terms, i: int) -> bool:
+    """Either end of "3.0–3.5" or "3 or 3.5", but not of "from 3.0 to 3.5"."""
+    start = max((j for j in range(i) if terms.role(j) in ("number", "scale")), default=-1)
+    if terms.key(i - 1) == "to" and terms.role(start) == "number" and terms.role(start - 1) == "limit":
+        return True  # "from 0 (normal) to 10"
+    for low in (i, i - 2):
+        if terms.key(low + 1) not in ("-", "to", "or", "and", "/") or terms.role(low) != "number":
+            continue
+        if terms.role(low + 2) != "number" or (terms.role(low + 3) == "unit" and low == i):
+            continue
+        before = terms.roles(low - 5, low)
+        if (
+            terms.key(low + 1) == "to"
+            and before & {"origin", "change", "reference"}
+            and "limit" not in before
+        ):
+            continue
+        if terms.key(low + 1) == "and" and "limit" not in before:
+            continue
+        if terms.token(low + 2).number <= 10:
+            return True
+    return False
+
+
+def _scale_follows(terms: Terms, i: int) -> bool:
+    """ "4.0 on the EDSS", or "6.5 EDSS" with no other value after it."""
+    if terms.role(i - 1) in ("other", "system"):
+        return False
+    j = i + 1
+    while terms.role(j) in ("link", "today") or terms.key(j) in ("by", "per", "using", "points"):
+        j += 1
+    if terms.key(j) == "," and terms.key(i - 1) == "at" and i == 1:
+        j += 1 + terms.is_one_of(j + 1, "possessives")  # "At 7.5, his EDSS…"
+    if terms.key(j) == "(" and terms.role(j + 2) == "close":
+        j += 1
+    if terms.role(j) != "scale":
+        return False
+    return terms.key(i + 1) in ("on", "points") or (
+        terms.is_decimal(i) and "number" not in terms.roles(j, j + 4)
+    )
+
+
+def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) -> bool:
+    """Walk back over linking words to whatever the number is said of."""
+    j, passed = i - 1, set[str]()
+    while terms.role(j) in _PASSABLE or (terms.key(j) == ">" and j - 1 in values):
+        passed.add("to" if terms.key(j) == ">" else terms.role(j))
+        j = terms.before(j)
+    role = terms.role(j)
+    if role == "scale":
+        return (
+            terms.is_decimal(i)
+            or terms.role(i + 1) != "word"
+            or terms.key(i - 1) not in (",", "and", "with", "in")
+        )
+    # Further from the name, a whole number before a noun is a count of something.
+    if not terms.is_decimal(i) and terms.role(i + 1) in ("word", "other", "system"):
+        return False
+    owner = _owner(terms, j, continued)
+    named = continued or "scale" in terms.roles(0, i)
+    dated = bool(passed & _RESUMES or terms.roles(i + 1, i + 5) & TIMES)
+    # "…but I get 3.5"
+    dated = dated or (terms.is_decimal(i) and any(terms.is_one_of(k, "subjects") for k in range(j + 1, i)))
+    if role == "total" or ("patient" in passed and terms.is_decimal(i) and role not in _OWNERS):
+        return named
+    if role == "pronoun":
+        return owner == "scale" or (named and terms.is_decimal(i) and owner == "system")
+    if role == "end":
+        return continued and (dated or (terms.is_decimal(i) and terms.role(i + 1) == "end"))
+    if j in values:
+        return dated
+    if owner != "scale" or role in _OWNERS:
+        return False
+    opens_clause = terms.role(j + 1) in BREAKS and not terms.is_one_of(j + 1, "binders")
+    if opens_clause:  # "EDSS 3.0 after steroids, down from 4.5"
+        return dated
+    return _is_one_phrase(terms, j, values, passed) if terms.is_decimal(i) or passed & VERBS else False
+
+
+def _owner(terms: Terms, position: int, continued: bool) -> str | None:
+    """The measure that was named last, outside closed brackets."""
+    j = position
+    while j >= 0 and terms.role(j) not in _OWNERS:
+        j = terms.before(j)
+    return terms.role(j) if j >= 0 else "scale" if continued else None
+
+
+def _is_one_phrase(terms: Terms, position: int, values: list[int], passed: set[str]) -> bool:
+    """ "EDSS taken off baclofen was 4.0", and not "EDSS stable, calcium is 2.5"."""
+    j = position
+    while j >= 0 and terms.role(j) != "scale" and j not in values:
+        if terms.role(j) in BREAKS and terms.key(j) not in (":", "-", "as"):
+            break
+        j -= 1
+    if terms.role(j) == "scale":
+        return True
+    # "…, and after the relapse in 2019 was 4.0": the clause has no subject of its own.
+    starts = terms.role(j + 1)
+    prepositional = starts in ("cause", "change", "origin", "reference") or terms.is_one_of(
+        j + 1, "prepositions"
+    )
+    return (prepositional or starts in TIMES | VERBS or j in values) and bool(
+        passed & {"to", "origin"} or (j not in values and passed & VERBS and prepositional)
+    )

@@ -1,0 +1,1 @@
+"""A note as sentences of tokens, and the vocabularies that mark phrases in them."""
