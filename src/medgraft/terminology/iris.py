@@ -1,10 +1,13 @@
 """Between the IRIs of OWL and the ids that people write."""
 
+import re
+
 import polars as pl
 
 from medgraft.terminology.rf2.spec import IRI_BASE
 
-_OBO_PURL = r"^http://purl\.obolibrary\.org/obo/([A-Za-z][A-Za-z0-9_]*?)_([A-Za-z]*[0-9][^_/#]*|[^_/#]+)$"
+OBO_BASE = "http://purl.obolibrary.org/obo/"
+_OBO_PURL = rf"^{re.escape(OBO_BASE)}([A-Za-z][A-Za-z0-9_]*?)_([A-Za-z]*[0-9][^_/#]*|[^_/#]+)$"
 
 
 def compact(iri: pl.Expr) -> pl.Expr:

@@ -126,7 +126,7 @@ def _kind(path: Path) -> str:
         raise MedgraftError(f"{path} is empty; save or download it again.")
     if kind := next((kind for kind, sign in _SIGNS.items() if re.search(sign, text, re.DOTALL)), None):
         return kind
-    has_headings = re.search(r"(?i)parent|is.?a\b|subclass|broader", text[:20_000])
+    has_headings = re.search(r'(?im)(^|[,;\t|])[ "]*(parent|is.?a\b|subclass|broader)', text[:20_000])
     return "table" if has_headings or extension(path) in _TEXT_TABLE_EXTENSIONS else "binary"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
+from typing import NoReturn
 
 import polars as pl
 
@@ -28,8 +29,11 @@ def read_rf2(
     source = " with ".join(map(str, paths))
     day = int(as_of.isoformat().replace("-", "")) if as_of else None
     with open_packages(paths, history=bool(as_of)) as (files, problems), reading_tables(files, day) as tables:
-        concepts = _required(Kind.CONCEPT, tables, source)
-        descriptions = _required(Kind.DESCRIPTION, tables, source)
+        concepts, descriptions = tables[Kind.CONCEPT], tables[Kind.DESCRIPTION]
+        if concepts.is_empty():
+            _refuse(Kind.CONCEPT, tables, source)
+        if (descriptions["typeId"] == spec.DEFINITION).all():
+            _refuse(Kind.DESCRIPTION, tables, source)
         preferred = tables[Kind.LANGUAGE].select("refsetId", id=_member)
         if preferred.is_empty():
             problems.append("There is no language refset, so the names are not the preferred terms.")
@@ -38,8 +42,8 @@ def read_rf2(
 
         active = concepts["id"].filter(concepts["active"])
         edges = _is_a(tables, active, problems)
-        if edges.is_empty() and not any(file.kind is Kind.RELATIONSHIP for file in files):
-            _required(Kind.RELATIONSHIP, tables, source)
+        if edges.is_empty() and len(active) > 1:
+            _refuse(Kind.RELATIONSHIP, tables, source)
         absent = edges.filter(~_parent.is_in(concepts["id"].implode()))
         if len(absent) and len(absent := absent.filter(_child.is_in(active.implode()))):
             owners = {namespace_of(str(parent)) for parent in absent["parent"].unique()}
@@ -61,10 +65,8 @@ def read_rf2(
     )
 
 
-def _required(kind: Kind, tables: Tables, source: str) -> pl.DataFrame:
-    rows = tables[kind]
-    if len(rows):
-        return rows
+def _refuse(kind: Kind, tables: Tables, source: str) -> NoReturn:
+    """Say that there are no rows of a kind that a release cannot do without."""
     if tables.as_of and kind is Kind.CONCEPT:
         raise MedgraftError(
             f"{source} holds no concepts from {dashed(tables.as_of)} or before; give a later date."
