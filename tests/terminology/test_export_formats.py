@@ -68,7 +68,7 @@ def test_a_robot_template_keeps_a_label_unless_it_is_a_formula(export, refusal, 
 
 def test_obo_stanzas(export):
     frames = fastobo.load(str(export("new.obo", *BATCH)), ordered=True)
-    assert [(str(frame.id), [str(clause) for clause in frame]) for frame in frames] == [
+    assert [(str(frame.id), [str(clause).split(" !")[0] for clause in frame]) for frame in frames] == [
         (
             "T:20",
             [
@@ -82,6 +82,7 @@ def test_obo_stanzas(export):
         ("T:21", ["name: Middle", "is_a: T:02"]),
         ("T:04", ["is_a: T:21"]),
     ]
+    assert str(frames[2][0]).endswith("now redundant: T:02")
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])

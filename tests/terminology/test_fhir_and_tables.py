@@ -72,6 +72,7 @@ def test_fhir_says_when_the_hierarchy_is_not_is_a_or_not_whole(write):
         "id,name,parent\n1,Top,\n2,Left,1\n3,Low,1|2\n",
         "Our list\n\nCode;Label;Parent ID\n1;Top;NULL\n2;Left;1\n\n3;Low;1\n3;Low;2\n",
         "name\tparents\tid\nTop\t0\t1\nLeft\t1.0\t2\nLow\t1, 2\t3\n",
+        "id,name,parent\n1.0,Top,\n2.0,Left,1.0\n3.0,Low,1.0|2.0\n",
         "id,name,parent\n1,Top,-\n2,Left,top\n3,Low,Top | Left\n",
     ],
 )
@@ -92,6 +93,12 @@ def test_a_terminologys_own_frame_is_a_table(obo, tmp_path, extension):
     assert hierarchy(tmp_path / f"t{extension}") == hierarchy(obo)
 
 
+@pytest.mark.parametrize("parent", ["1,000,001", "1.000.001", "1 000 001"])
+def test_a_parent_with_its_thousands_set_apart_is_one_id(write, parent):
+    path = write("t.csv", f"id;name;parent\n1;One;\n1000001;Top;\n2;Low;{parent}\n")
+    assert hierarchy(path)["2"] == ("1000001",)
+
+
 def test_codes_keep_their_zeros(write):
     path = write("t.csv", "code,name,parent\n008,A,\n008.0,B,008\n008.00,C,008.0\n")
     assert hierarchy(path) == {"008": (), "008.0": ("008",), "008.00": ("008.0",)}
@@ -102,6 +109,7 @@ def test_codes_keep_their_zeros(write):
     [
         ("1,Top,,\n1,Other,,\n", "row 3: 1 is named both"),
         ("9.99E+17,Top,,\n", "row 2: a spreadsheet has rounded"),
+        ("1,Top,9.99e+17,\n", "row 2: a spreadsheet has rounded"),
         ("1,Top,,perhaps\n", "row 2: 'perhaps' under active"),
     ],
 )

@@ -27,6 +27,7 @@ COLUMNS = (
     Column("active"),
     Column("obsolete", ("is obsolete", "retired", "deprecated")),
 )
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 _TRUTH = dict.fromkeys(["true", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "no", "n", "0", "0.0"], False
 )
@@ -74,9 +75,10 @@ def read_plain_table(path: Path) -> Contents:
         if not id:
             anonymous.append(row.number)
             continue
-        if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", id):
+        own_parents = cell_items(row.cells.get("parent"))
+        for rounded in filter(_ROUNDED.fullmatch, [id, *own_parents]):
             raise MedgraftError(
-                f"{path}, row {row.number}: a spreadsheet has rounded the id {id}; store ids as text."
+                f"{path}, row {row.number}: a spreadsheet has rounded the id {rounded}; store ids as text."
             )
         entry = entries.setdefault(id, _Entry(id))
         if entry.name and name and name != entry.name:
@@ -88,7 +90,7 @@ def read_plain_table(path: Path) -> Contents:
         entry.definition = entry.definition or row.text("definition")
         entry.synonyms = list(dict.fromkeys(entry.synonyms + cell_items(row.cells.get("synonyms"))))
         entry.active &= _truth(row, "active", path) is not False and not _truth(row, "obsolete", path)
-        parents += [(id, parent) for parent in cell_items(row.cells.get("parent"))]
+        parents += [(id, parent) for parent in own_parents]
 
     by_name: dict[str, list[str]] = {}
     for entry in entries.values():
@@ -97,8 +99,8 @@ def read_plain_table(path: Path) -> Contents:
     def resolve(parent: str) -> list[str]:
         if parent in entries:
             return [parent]
-        # A column of numbers with gaps in it is often saved as decimals.
-        if (whole := re.sub(r"\.0+$", "", parent)) in entries:
+        # A column of numbers may be saved as decimals, or with its thousands set apart.
+        if (whole := re.sub(r"\.0+$|(?<=\d)[,.\s](?=\d{3}(?!\d))", "", parent)) in entries:
             return [whole]
         if len(named := by_name.get(" ".join(parent.casefold().split()), [])) == 1:
             return named
@@ -115,6 +117,11 @@ def read_plain_table(path: Path) -> Contents:
         if anonymous
         else []
     )
+    if all(
+        re.fullmatch(r"[1-9]\d*\.0", id) for id in entries
+    ):  # numbers, unlike codes such as 250.0 and 250.1
+        concepts = concepts.with_columns(pl.col("id").str.strip_suffix(".0"))
+        edges = edges.select(pl.all().str.strip_suffix(".0"))
     return Contents("table", None, concepts, edges, problems)
 
 

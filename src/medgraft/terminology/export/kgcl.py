@@ -40,7 +40,7 @@ def _changes(additions: Additions, java: bool) -> Iterator[str]:
 
     for concept in additions.concepts:
         if not java:
-            remedy = "reword it, or use --format kgcl-java"
+            remedy = "write it as ’, or use --format kgcl-java"
             concept.forbid("'", "an apostrophe", "KGCL's Python dialect", remedy)
         node = _node(concept.id, java)
         yield f"create {'class' if java else 'node'} {node} {quoted(concept.name)}"
