@@ -108,11 +108,14 @@ def name_concepts(
         .agg("term")
         .with_row_index()
     )
+    # In file order the text lies in one run of memory, which makes the search faster.
+    full_name = pl.when(_type == spec.FULLY_SPECIFIED_NAME).then(_term)
+    tags = descriptions.select(full_name.str.extract(spec.SEMANTIC_TAG)).to_series().rechunk()
     return pl.DataFrame(
         {
             "name": names,
             "synonyms": synonyms["term"].gather(per_concept(synonyms, "index")),
-            "semantic_tag": text.gather(full_names).str.extract(spec.SEMANTIC_TAG),
+            "semantic_tag": tags.gather(full_names),
             "definition": text.gather(best(_type == spec.DEFINITION)),
         }
     )
@@ -128,7 +131,7 @@ def _ranked(
 
     # Lower is better: the wanted refsets in their order, then US English, then any other, then none.
     order, refset = list(dict.fromkeys([*wording.refsets, spec.US_ENGLISH])), pl.col("refsetId")
-    groups = [*(refset == wanted for wanted in order), ~refset.is_in(order)]
+    groups = [*(refset == wanted for wanted in order), pl.all_horizontal(refset != own for own in order)]
     place = pl.coalesce(
         *(pl.when(is_preferred(group)).then(i) for i, group in enumerate(groups)), len(groups)
     )

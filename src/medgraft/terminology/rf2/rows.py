@@ -59,7 +59,8 @@ def current(versions: pl.DataFrame, as_of: int | None) -> pl.DataFrame:
     if as_of is not None:
         versions = versions.filter(pl.col("time") <= as_of)
     # In a snapshot few ids repeat, or none, and sorting bare numbers finds them faster than grouping does.
-    ids = np.sort(versions["id"].to_numpy())
+    ids = versions["id"].to_numpy(writable=True)  # a copy, so it can be sorted in place
+    ids.sort()
     repeated = ids[1:][ids[1:] == ids[:-1]]
     if not len(repeated):
         return versions
@@ -78,10 +79,8 @@ def current(versions: pl.DataFrame, as_of: int | None) -> pl.DataFrame:
 
 def _schema(kind: Kind) -> pl.Schema:
     text = (*_TEXT, "id") if kind.is_refset else _TEXT
-    return pl.Schema(
-        (name, pl.String() if name in text else pl.Int32() if name in _DATES else pl.Int64())
-        for name in kind.columns
-    )
+    types = {"active": pl.Int8, **dict.fromkeys(_DATES, pl.Int32), **dict.fromkeys(text, pl.String)}
+    return pl.Schema((name, types.get(name, pl.Int64)) for name in kind.columns)
 
 
 def _blocks(file: File) -> Iterator[bytes]:
