@@ -27,7 +27,12 @@ class Notes:
 
     def __init__(self, source: Path | Sequence[Mapping[str, Any]], layout: Layout) -> None:
         self._source, self._layout = source, layout
-        self.name = str(source) if isinstance(source, Path) else "The table of notes"
+        self.path = source if isinstance(source, Path) else None
+        self.name = str(self.path or "The table of notes")
+        self.fields = (
+            *layout.fields,
+            *(name for name in layout.optional_fields if name not in layout.fields),
+        )
         self.rejected: list[Rejection] = []
         """What the latest loop left out, and why."""
 

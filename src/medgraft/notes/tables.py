@@ -1,5 +1,6 @@
 """Notes from a table with a row per note, such as OMOP's NOTE, or from Clarity's rows."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -48,7 +49,12 @@ def _note(row: Row, position: int, dates: DateColumn, names: Sequence[str]) -> N
         date = dates.parse(row.text("date"), place)
     except ValueError as error:
         return Rejection(note_id, place, str(error))
-    fields = {name: row.text(f"'{name}'") for name in names if f"'{name}'" in row.cells}
+    fields = {name: _field(row, f"'{name}'") for name in names if f"'{name}'" in row.cells}
     # A data frame marks a missing cell as NaN, which differs from itself.
     text = "" if text is None or text != text else str(text)
     return Note(note_id, text, identifier(row, "patient_id") or None, date, fields)
+
+
+def _field(row: Row, column: str) -> str:
+    cell = row.cells[column]
+    return json.dumps(cell, default=str) if isinstance(cell, list | dict) else row.text(column)

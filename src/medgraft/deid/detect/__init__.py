@@ -1,0 +1,1 @@
+"""Finding identifiers. Each module finds one kind; `rules` runs them in order."""

@@ -1,0 +1,86 @@
+"""Telling Bell's palsy and the Glasgow Coma Scale from Mrs Bell of Glasgow, and drugs from people."""
+
+import re
+
+from medgraft.deid.detect.page import Word
+from medgraft.deid.lexicon import words
+
+_HEADS = words("eponym_heads")
+_NAMESAKES = words("namesakes", "eponyms")
+_PRODUCTS = words("products")
+# "Priya's test" is Priya's, but "Tolosa's syndrome" is nobody's.
+_SURE_HEADS = {"syndrome", "sign", "phenomenon", "maneuver", "manoeuvre", "criteria", "classification"}
+# "Mr Wilson's balance" is his own, although Wilson has a disease.
+_OWNED = {
+    "balance",
+    "depression",
+    "score",
+    "scores",
+    "risk",
+    "response",
+    "assessment",
+    "reflexes",
+    "exercises",
+}
+_MODIFIERS = {"and", "de", "von", "of", "diagnostic", "verbal", "skin"}
+_ANATOMY = {"circle", "tetralogy", "pouch", "loop", "sphincter", "foramen", "ampulla", "islets"}
+_DOSE = re.compile(r"\d+(?:mg|mcg|iu)|mg|mcg|iu|units|bid|tid|qid|qhs|bd|tds|prn|nocte|mane")
+_FORMS = words("drug_forms")
+_GIVING = words("giving")
+
+
+def is_eponym(word: Word) -> bool:
+    """Whether the word is part of the name of a disease, sign, scale or device."""
+    if word.prior.key == "of" and word.before.prior.key in _ANATOMY:
+        return True
+    if _is_namesake(word):
+        return is_listed_eponym(word)
+    if word.term.common_given or (word.prior.term.titled and word.prior.term.common_given):
+        return False
+    for after in word.following(3):
+        if after.key in _HEADS:
+            owned = after.before.possessive and not after.term.titled
+            return after.key in _SURE_HEADS or not (owned or (word.term.given and after is word.after))
+        if not after.term.titled:
+            break
+    return False
+
+
+def is_listed_eponym(word: Word) -> bool:
+    """The stricter test, for a word that is known to be someone's name."""
+    return _is_namesake(word) and (_has_head(word) or _is_paired(word))
+
+
+def _is_namesake(word: Word) -> bool:
+    return word.key in _NAMESAKES or word.key.removesuffix("s") in _NAMESAKES
+
+
+def _has_head(word: Word) -> bool:
+    for after in word.following(4):
+        if after.key in _HEADS:
+            return not (word.possessive and after.key in _OWNED)
+        joined = after.term.titled or after.gap == "-" or _is_namesake(after) or after.key in _MODIFIERS
+        if not joined and (word.possessive or after.term.alphabetic):
+            break
+    return False
+
+
+def _is_paired(word: Word) -> bool:
+    """Half of a double eponym such as Epstein-Barr, or the diagnostic criteria with their year."""
+    pairs = ((word.before, word.gap), (word.after, word.after.gap))
+    double = any(
+        gap == "-" and _is_namesake(other) and not (other.term.frequent and word.term.frequent)
+        for other, gap in pairs
+    )
+    dated = word.key == "mcdonald" and any(re.fullmatch(r"20\d\d", other.key) for other, _ in pairs)
+    return double or dated
+
+
+def is_medicine(word: Word) -> bool:
+    """An unfamiliar word with a dose, among other drugs, or as something that a patient is given."""
+    if word.term.frequent:
+        return False
+    after = word.next
+    dosed = _DOSE.fullmatch(after.key) or (after.key[:1].isdigit() and _DOSE.fullmatch(after.next.key))
+    listed = word.gap == ", " and word.before.key in _PRODUCTS and not word.term.listed
+    return bool(dosed) or listed or after.key in _FORMS or word.prior.key in _GIVING

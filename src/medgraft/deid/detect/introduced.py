@@ -1,0 +1,181 @@
+"""Names that something introduces: a title, a relation, a role, a form's label or a degree."""
+
+from medgraft.deid.detect import names
+from medgraft.deid.detect.eponyms import is_eponym
+from medgraft.deid.detect.names import TITLES, VERBS, is_initial, may_be_name
+from medgraft.deid.detect.page import Page, Word
+from medgraft.deid.detect.phrases import HEADS, INSTITUTIONS, run_on
+from medgraft.deid.lexicon import words
+from medgraft.deid.spans import Label
+
+_DOUBTFUL_TITLES = words("doubtful_titles")
+_SCANNED_PARTS = words("scanned_parts")
+_RELATIVES = words("relatives")
+_LABELS = words("name_labels")
+_PREPOSITIONS = {"with", "to", "by", "per", "dw"}
+_CUES = words("relatives", "roles", "naming") | _LABELS | _PREPOSITIONS
+_DEALINGS = words("authoring", "speaking")
+_DEGREES = words("degrees")
+_NAMED_THINGS = {"drug", "medication", "test", "procedure", "study", "brand", "generic", "exam", "product"}
+_CLOSINGS = {"thanks", "regards", "sincerely", "cheers", "love"}
+_DISEASES = words("findings", "eponyms")
+_LONGEST_LIST = 8
+
+
+def find_introduced(page: Page) -> None:
+    for word in page.words:
+        key = word.key
+        if word.label:
+            continue
+        if key in TITLES and _follows_title(word):
+            _mark_names(page, word.after, several=key == "drs")
+        elif key in _CUES and _follows_cue(word):
+            plural = key in _RELATIVES and key.endswith(("s", "children"))
+            _mark_names(page, word.after, several=plural or key in ("cc", "with"))
+        elif key in _DEGREES and word.gap in (", ", " ") and _holds_degree(word.before, word):
+            page.mark(names.reach_back(word.before), word.before, Label.NAME)
+
+
+def _mark_names(page: Page, first: Word, *, several: bool) -> None:
+    """Mark a name, or each one of `Ann (12), Rose and Will`."""
+    for _ in range(_LONGEST_LIST):
+        last = names.extend(names.past_particles(first))
+        if ":" in first.gap and _is_given_after_comma(last.after):
+            last = names.extend(last.after)
+        page.mark(first, last, Label.NAME)
+        first = last.after.after if last.after.key.isdigit() else last.after
+        if first.key == "and":
+            first = first.after
+        elif first.gap not in (", ", " & ", "), "):
+            return
+        term = first.term
+        alike = term.capital == last.term.capital and (term.common_given or term.namelike)
+        if not (several and may_be_name(first) and alike) or run_on(first).key in HEADS:
+            return
+
+
+def _is_given_after_comma(word: Word) -> bool:
+    given = may_be_name(word) and (word.term.given or word.term.strange) and not word.term.generic
+    return (
+        word.gap in (", ", ",")
+        and run_on(word).key not in HEADS
+        and (given or (is_initial(word) and word.term.upper))
+    )
+
+
+def _follows_title(title: Word) -> bool:
+    word = title.after
+    term = word.term
+    if word.gap.strip(". \n") or len(word.gap) > 3 or title.possessive or word.label:
+        return False
+    if word.key in TITLES and not term.surname:
+        return False
+    if _is_doubtful(title):
+        return _is_surely_a_name(word, title)
+    if is_initial(word) or names.past_particles(word) is not word:
+        return True
+    if title.term.titled and term.capital:
+        return not term.function or (term.frequent and len(word.key) != 3)
+    return may_be_name(word) or (term.listed and not term.harmless and word.key not in VERBS)
+
+
+def _is_doubtful(title: Word) -> bool:
+    """Whether the title may be the disease, a scan, a verb, or the end of a sentence."""
+    word = title.after
+    if "\n" in word.gap or (title.key in _DOUBTFUL_TITLES and title.term.text != "Ms"):
+        return True
+    abbreviation = title.term.upper and (word.term.titled or title.cased or word.gap != " ")
+    return title.key in ("mr", "dr") and (
+        abbreviation or (not title.term.titled and word.key in _SCANNED_PARTS)
+    )
+
+
+def _is_surely_a_name(word: Word, title: Word) -> bool:
+    term = word.term
+    if not may_be_name(word) or (title.key == "ms" and title.before.key.isdigit()):
+        return False
+    if term.namelike:
+        return True
+    if word.gap.startswith(".") and (term.titled or len(title.key) > 2):
+        return False
+    if title.term.titled and term.titled:
+        return term.frequent or not term.harmless
+    acts = word.next.key in VERBS or (word.ends_phrase and not term.generic)
+    return term.frequent and acts and not term.technical and title.term.upper == term.upper
+
+
+def _follows_cue(cue: Word) -> bool:
+    word = cue.after
+    term, gap = word.term, word.gap.strip(' \t*"')
+    labelled = gap == ":"
+    if cue.possessive or word.label or not _introduces(cue, gap) or run_on(word).key in INSTITUTIONS:
+        return False
+    if is_initial(word):
+        return term.upper and word.after.gap in (".", ". ", " ", "-") and _follows_initial(word.after)
+    if term.upper and len(word.key) <= 3 and not term.frequent:  # bare initials
+        return term.strange and (word.cased or labelled or term.given or cue.key in _RELATIVES)
+    if is_eponym(word):
+        return False
+    if cue.key in _RELATIVES and not gap and term.titled and cue.term.text.islower():
+        return word.key not in TITLES - {"col"} and (
+            term.frequent or not (term.function or word.key in _DISEASES)
+        )  # "her husband Col"
+    if not (may_be_name(word) or (term.titled and word.key in names.MODAL_NAMES)):
+        return False
+    expected = cue.key.endswith("name") or (labelled and cue.key in ("patient", "pt", "client", "re", "by"))
+    if (
+        expected
+        and term.surname
+        and (_is_given_after_comma(word.after) or (term.frequent and cue.key != "re"))
+    ):
+        return True
+    if term.titled:
+        if term.harmless:
+            return term.common_given and not (term.generic and labelled)
+        styled = labelled or word.is_heading or (cue.term.titled and not term.listed)  # "Patient Education"
+        return term.strange or term.frequent or not styled or cue.key.endswith("name")
+    if term.coined:
+        likely_place = cue.key in _RELATIVES or labelled or may_be_name(word.next)
+        return term.listed or (len(word.key) > 3 and not word.cased and (likely_place or term.namelike))
+    if not term.common_given:
+        return term.given and cue.key in _RELATIVES and not word.cased and "c" not in term.flags
+    return not term.generic and (word.key not in names.WORDS_FIRST or _is_apposed(cue))
+
+
+def _introduces(cue: Word, gap: str) -> bool:
+    """Whether the cue, with this punctuation after it, can lead to a name."""
+    signed = gap.strip(",") == "\n" and cue.key in _CLOSINGS
+    if (
+        gap not in ("", ",", ":", "(", "-")
+        and not signed
+        and not (gap == "." and cue.key in ("pt", "sr", "attn", "cc"))
+    ):
+        return False
+    if cue.after.gap == "-" or (cue.key == "name" and cue.before.key in _NAMED_THINGS):
+        return False
+    if cue.key in _PREPOSITIONS:
+        return (
+            cue.key == "dw"
+            or cue.prior.key in _DEALINGS
+            or (cue.key == "by" and cue.prior.key.endswith("ed") and not cue.cased)
+            or (gap == ":" and cue.key != "with")
+        )
+    return gap == ":" or cue.key not in _LABELS
+
+
+def _follows_initial(word: Word) -> bool:
+    name = names.past_particles(word)
+    return is_initial(word) or (may_be_name(name) and name.term.capital and not name.term.generic)
+
+
+def _is_apposed(cue: Word) -> bool:
+    """`husband bill drives`, but not `nurse drew blood`."""
+    return cue.key in _RELATIVES or (cue.after.next.term.surname and not cue.after.next.term.harmless)
+
+
+def _holds_degree(word: Word, degree: Word) -> bool:
+    term = word.term
+    if not may_be_name(word) or (word.cased and not (term.capital and degree.term.capital)):
+        return False
+    after_given = word.before.term.given or word.before.term.strange or is_initial(word.before)
+    return term.namelike or (after_given and word.gap in (" ", ". ") and (term.strange or term.surname))

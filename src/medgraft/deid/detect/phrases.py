@@ -1,0 +1,112 @@
+"""What the detectors of institutions, places and other proper nouns share."""
+
+from medgraft.deid.detect.page import Word
+from medgraft.deid.lexicon import Term, flags, words
+from medgraft.deid.spans import Label
+
+REGIONS = words("regions")
+INSTITUTIONS = words("institutions")
+HEADS = INSTITUTIONS | words("weak_institutions")
+INSTITUTION_WORDS = words("institution_words")
+SAINTS = words("saints")
+PREPOSITIONS = words("place_prepositions")
+_BUSINESS_WORDS = {"ms", "child", "brothers", "sons", "sisters", "student", "specialist"}
+PEOPLE = words("titles", "roles", "relatives") - INSTITUTION_WORDS - _BUSINESS_WORDS
+_REGION_CODES = words("region_codes")
+_SHORTENED = SAINTS | {"med", "gen", "univ", "co", "bros", "pt"}
+_CALENDAR = words("weekdays")
+_LONGEST = 10
+
+
+def is_joined(word: Word) -> bool:
+    """Whether nothing but a name's own punctuation lies before the word."""
+    shortened = word.before.key in _SHORTENED or len(word.before.key) == 1
+    return word.gap in (" ", "-", " & ", "&") or (shortened and word.gap in (". ", "."))
+
+
+def is_proper(term: Term) -> bool:
+    """Whether the word, in any case, is the stuff of which names are made."""
+    town = "p" in term.flags.lower() and "c" not in term.flags
+    return term.strange or term.key in INSTITUTION_WORDS or (not term.harmless and (town or term.frequent))
+
+
+def preposition(word: Word) -> str:
+    """The word that leads to this one, past an article."""
+    if word.gap.strip() == "@":
+        return "at"
+    before = word.before if word.gap in (" ", "\n") else word.prior
+    return before.prior.key if before.key in ("the", "our") else before.key
+
+
+def phrases(word: Word) -> list[tuple[str, Word]]:
+    """The phrases of up to four words that start here, longest first, as the gazetteer spells them."""
+    found, last, text = [], word, ""
+    for _ in range(4):
+        text += last.key + "s" * (last.possessive == 2)
+        found.append((text, last))
+        if not is_joined(last.after) or last.after.label:
+            break
+        last, text = last.after, f"{text} "
+    return [*found[::-1], (word.key, word)]
+
+
+def region_end(word: Word) -> Word | None:
+    """The last word of the state, province or country that starts here."""
+    return next(
+        (last for text, last in phrases(word) if text in REGIONS or "n" in flags().get(text, "")), None
+    )
+
+
+def with_region(last: Word) -> Word:
+    """Take in the state or province after a town."""
+    word = last.after
+    if word.label or word.gap not in (", ", " ", ",") or not word.term.capital:
+        return last
+    if word.term.text in _REGION_CODES:
+        # MS, CT and OR are also a disease, a scan and a word.
+        doubtful = word.term.harmless and not _closes_address(word)
+        return last if doubtful else word
+    return next((end for text, end in phrases(word) if text in REGIONS), last)
+
+
+def _closes_address(code: Word) -> bool:
+    return code.after.label == Label.ADDRESS or (
+        code.gap != " " and (code.ends_phrase or code.next.term.function)
+    )
+
+
+def run_on(first: Word) -> Word:
+    """The last of the capitalised words that start here."""
+    last = first
+    for _ in range(_LONGEST):
+        word = last.after
+        if (word.gap == "-" == word.after.gap and word.term.text.islower()) or (
+            word.key in ("upon", "de", "du", "del", "la", "y", "na", "an")
+            and word.gap == " "
+            and word.next.term.titled
+        ):  # Stoke-on-Trent
+            word = word.after
+        if not (is_joined(word) and continues_phrase(word)):
+            break
+        last = word
+    return last
+
+
+def _is_capitals_noun(word: Word) -> bool:
+    verb = word.key.endswith(("ed", "ing", "own", "ly"))
+    return word.prior.term.upper and (word.key in INSTITUTION_WORDS or not (word.term.harmless or verb))
+
+
+def continues_phrase(word: Word) -> bool:
+    """Whether a capitalised word belongs with the proper noun beside it."""
+    term = word.term
+    if word.label not in (None, Label.PLACE, Label.ORGANIZATION) or word.is_heading or word.key in _CALENDAR:
+        return False
+    if term.upper:
+        return (
+            term.strange
+            or (word.gap == "-" and word.before.term.upper)
+            or word.key in HEADS
+            or _is_capitals_noun(word)
+        )
+    return term.titled and not term.function and word.key not in PEOPLE

@@ -1,0 +1,156 @@
+"""The two passes over a corpus. The first finds identifiers; the second applies what all notes showed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from medgraft.deid.detect import boilerplate
+from medgraft.deid.detect.boilerplate import Closing
+from medgraft.deid.detect.dates import find_times
+from medgraft.deid.detect.known import Known
+from medgraft.deid.detect.model import mark_suggestions
+from medgraft.deid.detect.page import Page
+from medgraft.deid.detect.rules import apply_rules
+from medgraft.deid.folding import plain, restore
+from medgraft.deid.replace import placeholders
+from medgraft.deid.replace.rewriter import Rewriter
+from medgraft.deid.results import DeidentifiedNote
+from medgraft.deid.roster import Roster
+from medgraft.deid.spans import Label, Span, merge
+from medgraft.notes import Note, Rejection
+
+# A long note is read in blocks, to bound memory. They overlap by more than any identifier's length.
+_BLOCK = 50_000
+_OVERLAP = 500
+_REMEMBERED = (Label.NAME, Label.PLACE, Label.ORGANIZATION, Label.ID, Label.PHONE)
+
+
+@dataclass
+class Findings:
+    """What the first pass learnt from one note."""
+
+    spans: list[Span] = field(default_factory=list)
+    closings: list[Closing] = field(default_factory=list)
+    identifiers: set[str] = field(default_factory=set, repr=False)
+    """Each as its label and folded words, joined by spaces."""
+    placeholders: set[str] = field(default_factory=set)
+
+
+def scope(note: Note) -> str:
+    """Whose note this is. One without a patient id stands alone."""
+    return f"patient {note.patient_id}" if note.patient_id else f"note {note.id}"
+
+
+@dataclass(frozen=True)
+class Survey:
+    roster: Roster
+    times: bool
+
+    def __call__(self, job: tuple[Note, list[Span]]) -> Findings | Rejection:
+        note, suggested = job
+        try:
+            return self._survey(note, suggested)
+        except Exception as error:  # its message might quote the note
+            return _failure(note, error)
+
+    def _survey(self, note: Note, suggested: list[Span]) -> Findings:
+        findings, known = Findings(), _from_roster(note, self.roster)
+        for offset, page, own in _pages(note.text):
+            apply_rules(page)
+            for person in self.roster.mentioned(page):
+                person.add_to(known)
+            known.mark(page)
+            mark_suggestions(page, _moved([s for s in suggested if s.start - offset in own], -offset))
+            if self.times:
+                page.add(find_times(page.text))
+            found = merge(span for span in page.spans if span.start in own)
+            for span in page.spans:
+                if span.label in _REMEMBERED and span.start in own:
+                    findings.identifiers.add(
+                        " ".join([span.label, *(word.term.key for word in page.within(span))])
+                    )
+            blocks, closings = boilerplate.find_boilerplate(page)
+            findings.spans += _moved([*found, *(span for span in blocks if span.start in own)], offset)
+            findings.closings = [Closing(c.start + offset, c.end + offset, c.fingerprint) for c in closings]
+            findings.placeholders |= placeholders.KEYS.intersection(word.term.key for word in page.words)
+        return findings
+
+
+@dataclass(frozen=True)
+class Job:
+    note: Note
+    spans: list[Span]
+    identifiers: Sequence[str] = field(repr=False)
+    """Those found in any of the patient's notes."""
+    visit: int
+
+
+@dataclass(frozen=True)
+class Finish:
+    roster: Roster
+    rewriter: Rewriter
+
+    def __call__(self, job: Job | Rejection) -> DeidentifiedNote | Rejection:
+        if isinstance(job, Rejection):
+            return job
+        try:
+            return self._finish(job)
+        except Exception as error:  # its message might quote the note
+            return _failure(job.note, error)
+
+    def _finish(self, job: Job) -> DeidentifiedNote:
+        note, key, patient = job.note, self.rewriter.key, scope(job.note)
+        known = _from_roster(note, self.roster)
+        for identifier in job.identifiers:
+            label, *keys = identifier.split()
+            known.add_finding(Label(label), keys)
+        spans = list(job.spans)
+        for offset, page, own in _pages(note.text):
+            page.add(
+                _moved(
+                    [s for s in job.spans if offset < s.end and s.start < offset + len(page.text)], -offset
+                )
+            )
+            already = len(page.spans)
+            known.mark(page)
+            spans += _moved([span for span in page.spans[already:] if span.start in own], offset)
+        spans = restore(merge(spans), note.text)
+        sex = next((person.sex for person in self.roster.patient(note)), None)
+        return DeidentifiedNote(
+            id=key.pseudonym("note", note.id),
+            patient_id=key.pseudonym("patient", note.patient_id) if note.patient_id else None,
+            date=self.rewriter.note_date(note.date, patient),
+            visit=job.visit,
+            text=self.rewriter.text(note, spans, patient, known, sex),
+            fields=note.fields,
+            source_id=note.id,
+            spans=spans,
+        )
+
+
+def _failure(note: Note, error: Exception) -> Rejection:
+    return Rejection(note.id, "", f"de-identifying it failed ({type(error).__name__}); please report this")
+
+
+def _from_roster(note: Note, roster: Roster) -> Known:
+    known = Known()
+    for person in roster.patient(note):
+        person.add_to(known)
+    for number in (note.id, note.patient_id or ""):
+        known.add_number(number[:60], Label.ID)
+    return known
+
+
+def _moved(spans: list[Span], by: int) -> list[Span]:
+    return [Span(span.start + by, span.end + by, span.label) for span in spans] if by else spans
+
+
+def _pages(text: str) -> Iterator[tuple[int, Page, range]]:
+    """Each block's offset, its page with some text from either side, and the page's own part."""
+    text = plain(text)
+    for start in range(0, len(text), _BLOCK):
+        offset = max(0, start - _OVERLAP)
+        yield (
+            offset,
+            Page(text[offset : start + _BLOCK + _OVERLAP]),
+            range(start - offset, start - offset + _BLOCK),
+        )
