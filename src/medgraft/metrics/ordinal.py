@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +45,13 @@ def ordinal_report(
     cells = np.searchsorted(values, truth) * (len(values) + 1) + np.searchsorted(values, answers)
     shape = (len(values), len(values) + 1)
 
+    # Every figure is estimated from the same resamples, so each resample's table is worked out once.
+    @cache
+    def of_table(counts: tuple[int, ...]) -> list[float]:
+        return _figures(np.reshape(counts, shape), values)
+
     def figures(rows: NDArray[np.intp]) -> list[float]:
-        return _figures(np.bincount(cells[rows], minlength=shape[0] * shape[1]).reshape(shape), values)
+        return of_table(tuple(np.bincount(cells[rows], minlength=shape[0] * shape[1]).tolist()))
 
     def estimate(which: int) -> Estimate:
         return bootstrap(lambda rows: figures(rows)[which], len(truth), groups=groups)

@@ -1,6 +1,5 @@
 """Tables of functional-system grades, one patient visit a row."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -37,6 +36,7 @@ _IDENTIFIERS = (
     Column("patient_id", ("patient", "subject_id", "subject", "mrn", "person_id")),
     Column("date", ("visit_date", "visit")),
 )
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median")
 _NOT_GIVEN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "not done", "-", "–", ".", "?")
 
 
@@ -91,7 +91,10 @@ def cell_number(cell: str) -> float | str | None:
     """A cell's number, with a decimal point or comma; None if it says that there is none; else the cell."""
     if cell.casefold() in _NOT_GIVEN:
         return None
-    return float(cell.replace(",", ".")) if re.fullmatch(r"\+?[0-9]{1,9}([.,][0-9]{1,9})?", cell) else cell
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return cell
 
 
 def _graded(row: Row, path: PathLike) -> GradedRow:
@@ -99,4 +102,6 @@ def _graded(row: Row, path: PathLike) -> GradedRow:
         (cell_number(row.text(name)) for name in SUBSCORES), f"{path}, row {row.number}: "
     )
     identifiers = {column.name: row.text(column.name) for column in _IDENTIFIERS if column.name in row.cells}
+    if any(cell.casefold() in _SUMMARIES for cell in identifiers.values()):
+        raise MedgraftError(f"{path}, row {row.number}: this is a summary, not a visit; remove the row.")
     return GradedRow(row.number, identifiers, grades, calculate(grades) if grades else None)

@@ -90,7 +90,7 @@ def _scored(notes: "Notes", workers: int | None) -> Iterator["ScoredNote"]:
         log.warning("%s could not be read; the flags say why.", count(len(notes.rejected), "note"))
 
 
-def print_scores(scores: Iterable["ScoredNote"]) -> None:
+def print_scores(scores: Iterable["ScoredNote"], *, title: str | None = None) -> None:
     def row(note: "ScoredNote") -> list[str | None]:
         edss = note["edss"]
         grades = (
@@ -100,7 +100,9 @@ def print_scores(scores: Iterable["ScoredNote"]) -> None:
         step = step_text(edss.value, lower_bound=edss.lower_bound)
         return [note.id, step, edss.source, "\n".join(grades), "\n".join([*passages, *note.flags])]
 
-    print_table(["note", "EDSS", "source", "grades above 0", "evidence and flags"], map(row, scores))
+    print_table(
+        ["note", "EDSS", "source", "grades above 0", "evidence and flags"], map(row, scores), title=title
+    )
 
 
 @app.command()

@@ -82,6 +82,8 @@ def _with_aid(mobility: Mobility) -> _Verdict | None:
         _citing(mobility, "one_aid", "one_aid part_time"),
         _citing(mobility, "two_aids", "two_aids part_time"),
     )
+    # An aid that is seldom used still counts if the distance is short with it.
+    one += [d.sentence for d in mobility.distances if d.aid == "one_aid" and d.metres < 500 and not one]
     always = mobility.has("one_aid", "two_aids")
     unsaid = _furthest(mobility, None)
     if not always and unsaid and unsaid.metres >= 500:

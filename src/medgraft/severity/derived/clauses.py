@@ -41,7 +41,7 @@ class Clause:
         )
 
 
-def split_clauses(marks: list[Mark[Word]]) -> list[Clause]:
+def split_clauses(marks: list[Mark[Word]], keys: list[str]) -> list[Clause]:
     clauses = [Clause("stop")]
     for mark in marks:
         word, clause = mark.meaning, clauses[-1]
@@ -63,10 +63,17 @@ def split_clauses(marks: list[Mark[Word]]) -> list[Clause]:
                     clauses.append(Clause(word.value, mark.stop))
             case _ if word.value == "verb" and clause.verb is None:
                 clause.verb = mark.first
+            case _ if word.value == "negation" and _is_answer(mark, keys):
+                clause.denied_from = 0
             case _ if word.value == "negation" and clause.denied_from is None:
                 clause.denied_from = mark.first
     _spread_negation(clauses)
     return clauses
+
+
+def _is_answer(negation: Mark[Word], keys: list[str]) -> bool:
+    """As in "Fatigue: denies"."""
+    return keys[negation.first - 1] in (":", "-", "?") and keys[negation.stop :][:1] in ([], [","], [";"])
 
 
 def _spread_negation(clauses: list[Clause]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from medgraft.severity.derived.walking_words import AIDS, is_denied
-from medgraft.severity.text.context import Standing
 from medgraft.severity.text.sentences import Sentence
+from medgraft.severity.text.standing import Standing
 from medgraft.severity.text.tokens import NUMBER, RATIO
 from medgraft.severity.text.vocabulary import Mark, vocabulary, words
 
@@ -41,7 +41,8 @@ def read_distances(
         high = _border(marks, length.stop, following.first) if following else len(sentence.keys)
         own, low = [mark for mark in marks if low <= mark.first < high], high
         is_now = standing[length.stop - 1] is standing[length.first] is Standing.NOW
-        if is_now and sentence.keys[length.stop : length.stop + 1] != ["away"]:
+        earlier = "from" in sentence.keys[max(length.first - 2, 0) : length.first]
+        if is_now and not earlier and sentence.keys[length.stop : length.stop + 1] != ["away"]:
             yield from _distance(sentence, length, own)
 
 

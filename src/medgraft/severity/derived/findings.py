@@ -7,9 +7,10 @@ from medgraft.severity.derived.lexicon import Word
 from medgraft.severity.derived.observation import Observation
 from medgraft.severity.text.sentences import Sentence
 from medgraft.severity.text.tokens import NUMBER
-from medgraft.severity.text.vocabulary import Mark
+from medgraft.severity.text.vocabulary import Mark, words
 
 _STATE_REACH = 9
+_PROSE_REACH = 6
 _BRISK_FROM = 3
 _CLOSES: tuple[list[str], ...] = ([], [","], [")"], [";"], ["and"], ["but"])
 
@@ -52,7 +53,9 @@ def _observe(
         return
     source, state = _state(sentence, clauses, index, mark)
     if finding is None:
-        systems = mark.meaning.value.split() if state == "normal" else []
+        systems = (
+            mark.meaning.value.split() if state == "normal" and _is_whole(sentence, clause, mark) else []
+        )
         yield from (Observation(system, 0, "normal", sentence) for system in systems)
         return
     if state in (None, "unknown") or (finding.only and state not in (finding.only, "normal", "present")):
@@ -64,6 +67,17 @@ def _observe(
     # Sensation in the face belongs to the brainstem.
     system = "brainstem" if finding.system == "sensory" and clause.is_of_face else finding.system
     yield Observation(system, grade, reading, sentence, finding.basis, finding.general)
+
+
+def _is_whole(sentence: Sentence, clause: Clause, mark: Mark[Word]) -> bool:
+    """ "The examination was normal", but not "on examination tone was normal" or "chest exam normal"."""
+    if not sentence.keys[mark.first].startswith("exam") or mark.stop - mark.first > 1:
+        return True
+    bare = mark.first == 0 or sentence.keys[mark.first - 1] in words("findings", "before_exam")
+    near = any(-1 <= state.first - mark.first <= 4 for state in clause.states)
+    return (
+        bare and near and len(clause.findings) == 1 and not {":", "of"} & set(sentence.keys[mark.stop :][:1])
+    )
 
 
 def _goes_on(clause: Clause, sentence: Sentence) -> bool:
@@ -91,8 +105,10 @@ def _state(
     clause = clauses[index]
     abnormal = [state for state in clause.states if state.meaning.value != "normal"]
     # With one test, "managed with difficulty" is about the difficulty.
-    alone = mark.meaning.kind == "test" and len(clause.findings) == 1 and clause.denied_from is None
+    alone = mark.meaning.kind == "test" and len(_named(clause)) == 1 and clause.denied_from is None
     own = _nearest(abnormal if alone and abnormal else clause.states, mark, bool(clause.findings))
+    if own and clause.findings and sentence.section != "exam" and _gap(own, mark) > _PROSE_REACH:
+        own = None  # outside an examination, "sensation" and "balance" are often just words
     if mark.meaning.kind == "sign":
         return clause, _state_of_sign(clauses, index, mark, own)
     if (graded := _reflex_grade(sentence, clause, mark)) is not None:
@@ -105,7 +121,9 @@ def _state(
             return clause, "reduced"
         source, own = _shared_state(clauses, index)
     if own is None:
-        plain = mark.meaning.kind == "whole" and clause.denies(mark.first)
+        plain = clause.denies(mark.first) and (
+            mark.meaning.kind == "whole" or ":" in sentence.keys[mark.stop :][:1]
+        )
         return clause, "normal" if plain else None
     state = own.meaning.value
     if source.denies(own.first) and state != "unknown":
@@ -113,9 +131,17 @@ def _state(
     return source, state
 
 
+def _gap(one: Mark[Word], other: Mark[Word]) -> int:
+    return max(one.first - other.stop, other.first - one.stop)
+
+
+def _named(clause: Clause) -> list[Mark[Word]]:
+    return [mark for mark in clause.findings if mark.meaning.finding]
+
+
 def _nearest(marks: list[Mark[Word]], to: Mark[Word], same_clause: bool = True) -> Mark[Word] | None:
     def distance(mark: Mark[Word]) -> int:
-        return -1 if mark.meaning.value == "unknown" else max(mark.first - to.stop, to.first - mark.stop)
+        return -1 if mark.meaning.value == "unknown" else _gap(mark, to)
 
     nearest = min(marks, key=distance, default=None)
     return nearest if nearest and (distance(nearest) <= _STATE_REACH or not same_clause) else None
@@ -138,7 +164,7 @@ def _state_of_sign(clauses: list[Clause], index: int, sign: Mark[Word], own: Mar
         return "normal"
     if own and own.meaning.value in ("normal", "lost") and not clause.degrees:
         follows = own.first >= sign.stop and (own.first - sign.stop <= 3 or own not in clause.states)
-        return "normal" if follows or (own.stop == sign.first and len(clause.findings) == 1) else "present"
+        return "normal" if follows or (own.stop == sign.first and len(_named(clause)) == 1) else "present"
     return "present"
 
 

@@ -47,6 +47,4 @@ def lexicon() -> Vocabulary[Word]:
         }
         named = {kind: fields.pop(f"{kind}s", "") for kind in ("sign", "test")}
         listings += [(Word(kind, finding=Finding(**fields)), listing) for kind, listing in named.items()]
-    vocabulary = Vocabulary(listings)
-    vocabulary.add_marks(dict.fromkeys(",()", Word("grammar", "comma")))
-    return vocabulary
+    return Vocabulary(listings, dict.fromkeys(",()", Word("grammar", "comma")))

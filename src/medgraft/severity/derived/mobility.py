@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from medgraft.severity.derived.distances import Distance, read_distances
-from medgraft.severity.derived.walking_words import DEVICES, is_denied, walking_words
-from medgraft.severity.text.context import Standing, standings
+from medgraft.severity.derived.walking_words import DEVICES, is_denied, walking_vocabulary
 from medgraft.severity.text.document import Document
 from medgraft.severity.text.sentences import Sentence
-from medgraft.severity.text.vocabulary import Mark, words
+from medgraft.severity.text.standing import Standing, standings
+from medgraft.severity.text.vocabulary import Mark, vocabulary, words
 
 _FACTS = (
     "chairbound",
@@ -43,12 +43,12 @@ class Mobility:
 
 def read_mobility(document: Document) -> Mobility:
     mobility = Mobility()
-    about_walking = False
     for sentence in document.sentences:
-        marks = walking_words(sentence, document.text) if sentence.section != "tests" else []
+        marks = walking_vocabulary().find(sentence.keys) if sentence.section != "tests" else []
         said = {mark.meaning for mark in marks}
-        follows, about_walking = about_walking, not said.isdisjoint(_TOPICS)
-        if not (about_walking or (follows and said & {"limit", "ability"})):
+        # A distance that someone is limited to is walked, unless the sentence says otherwise.
+        limited = bool(said & {"limit", "ability"}) and words("walking", "carried").isdisjoint(sentence.keys)
+        if said.isdisjoint(_TOPICS) and not (limited and vocabulary("walking", "metres").find(sentence.keys)):
             continue
         standing = standings(sentence)
         marks = [mark for mark in marks if standing[mark.first] is Standing.NOW]

@@ -7,9 +7,9 @@ from medgraft.severity.derived.clauses import split_clauses
 from medgraft.severity.derived.findings import read_findings
 from medgraft.severity.derived.lexicon import lexicon
 from medgraft.severity.derived.observation import Observation
-from medgraft.severity.text.context import Standing, standings
 from medgraft.severity.text.document import Document
 from medgraft.severity.text.sentences import Sentence
+from medgraft.severity.text.standing import Standing, standings
 from medgraft.severity.text.tokens import RATIO
 
 _SUBJECTS = ("sign", "test", "whole")
@@ -48,7 +48,7 @@ def _observe(document: Document) -> list[Observation]:
         now = [
             mark for mark in marks if mark.meaning.kind == "grammar" or standing[mark.first] is Standing.NOW
         ]
-        clauses = split_clauses(now)
+        clauses = split_clauses(now, sentence.keys)
         found = list(read_findings(sentence, clauses))
         if sentence.section == "exam":
             found = [replace(seen, basis="exam") if seen.basis == "symptom" else seen for seen in found]
@@ -66,6 +66,8 @@ def _observe(document: Document) -> list[Observation]:
 
 def _grade(observations: list[Observation]) -> GradedSystem:
     """The highest grade counts, and what the examination shows outweighs what is said elsewhere."""
+    # A plan names signs to look out for, so it counts only where nothing else speaks of the system.
+    observations = [seen for seen in observations if seen.sentence.section != "plan"] or observations
     in_exam = any(seen.sentence.section == "exam" for seen in observations)
     examined = in_exam or any(seen.basis == "exam" for seen in observations)
     counted = [

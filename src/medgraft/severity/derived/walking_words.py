@@ -3,7 +3,6 @@
 from functools import cache
 
 from medgraft.severity.text.sentences import Sentence
-from medgraft.severity.text.tokens import NAME
 from medgraft.severity.text.vocabulary import Mark, Vocabulary, rules
 
 AIDS = ("one_aid", "two_aids")
@@ -12,28 +11,8 @@ _NEGATION_REACH = 8
 
 
 @cache
-def _vocabulary() -> Vocabulary[str]:
-    vocabulary = Vocabulary([*rules("walking")["words"].items(), ("join", "and, with, :"), ("or", "or")])
-    vocabulary.add_marks({",": "comma"})
-    return vocabulary
-
-
-def walking_words(sentence: Sentence, text: str) -> list[Mark[str]]:
-    marks = _vocabulary().find(sentence.keys)
-    return [mark for mark in marks if not (mark.meaning in AIDS and _is_name(mark, marks, sentence, text))]
-
-
-def _is_name(mark: Mark[str], marks: list[Mark[str]], sentence: Sentence, text: str) -> bool:
-    """The Walker of "Anne Walker", "WALKER, ANNE" or "Walker Street"."""
-    token = sentence.tokens[mark.stop - 1]
-    if not text[token.start].isupper() or text[sentence.start : sentence.end].isupper():
-        return False
-    known = {i for other in marks if other.meaning != "comma" for i in range(other.first, other.stop)}
-    after = mark.stop + (sentence.keys[mark.stop : mark.stop + 1] == [","])
-    beside = [
-        sentence.tokens[i] for i in (mark.first - 1, after) if 0 <= i < len(sentence.keys) and i not in known
-    ]
-    return any(other.key == NAME or text[other.start].isupper() for other in beside)
+def walking_vocabulary() -> Vocabulary[str]:
+    return Vocabulary(rules("walking")["words"].items(), {",": "comma"})
 
 
 def is_denied(sentence: Sentence, marks: list[Mark[str]], index: int) -> bool:

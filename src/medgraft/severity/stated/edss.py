@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from medgraft.severity.stated import tables
-from medgraft.severity.stated.terms import Terms, scale_words
+from medgraft.severity.stated.terms import Terms, names_scale
 from medgraft.severity.stated.timing import Claim, Timing, time_values
 from medgraft.severity.stated.values import find_values
 from medgraft.severity.text.context import is_subject
@@ -46,7 +46,7 @@ def _mentions(document: Document) -> Iterator[Mention]:
             if found or "|" in sentence.keys or not any(key.isalpha() for key in sentence.keys):
                 continue
             column = None
-        if not continued and scale_words().isdisjoint(sentence.keys):
+        if not (continued or names_scale(sentence)):
             continue
         terms = Terms.of(sentence)
         named = "scale" in terms.roles()

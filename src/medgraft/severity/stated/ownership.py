@@ -22,17 +22,23 @@ def is_patients_own(terms: Terms, value: int, *, today: bool) -> bool:
 
 def _is_general(terms: Terms, value: int) -> bool:
     """A fact about a cohort, or about the scale: "EDSS 6.0 means…"."""
-    after = value + 1 + (terms.role(value + 1) == "close")
+    after = value + 1
+    while terms.role(after) in ("close", "scale") or terms.key(after) in ("on", "the"):
+        after += 1
     defined = terms.role(after) in ("defines", "teaching", "imagined") and terms.key(after) != "will"
     listed = (
         terms.key(after) == "="
         and terms.sentence.keys.count("=") > 1
         and "scale" not in terms.roles(after + 1, after + 2)
     )
+    # "At an EDSS of 7.0 we would stop"
+    defined = defined or (terms.is_one_of(after, "subjects") and terms.key(after + 1) == "would")
     return defined or listed or "cohort" in terms.roles()
 
 
 def _is_imagined(terms: Terms, value: int) -> bool:
+    if terms.key(value + 1) in ("if", "unless"):
+        return True
     factual = False  # "I advised that her EDSS is 3.0" reports a fact
     for j in range(value - 1, -1, -1):
         role, key = terms.role(j), terms.key(j)

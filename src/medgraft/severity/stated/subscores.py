@@ -1,17 +1,18 @@
 """Functional-system grades that a note writes out: "pyramidal 3, sensory 2" or "P3 S2 BB1"."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 
 from medgraft.severity.calculator import HIGHEST
 from medgraft.severity.stated.edss import Mention
-from medgraft.severity.stated.terms import scale_words
+from medgraft.severity.stated.terms import names_scale
 from medgraft.severity.stated.timing import Claim
-from medgraft.severity.text.context import Standing, standings
 from medgraft.severity.text.document import Document
 from medgraft.severity.text.sentences import Sentence
+from medgraft.severity.text.standing import Standing, standings
 from medgraft.severity.text.tokens import ARROW, NUMBER
 from medgraft.severity.text.vocabulary import Mark, Vocabulary, rules, words
 
@@ -53,26 +54,18 @@ def find_subscores(document: Document, mentions: list[Mention]) -> dict[str, Wri
 
 def _grades(sentence: Sentence) -> list[WrittenGrade]:
     found = [grade for name in _names().find(sentence.keys) for grade in _grade_after(sentence, name)]
-    if len({grade.system for grade in found}) < _INITIALS_IN_A_ROW and scale_words().isdisjoint(
-        sentence.keys
-    ):
+    systems = [grade.system for grade in found]
+    # Initials alone are as likely to be vertebrae, C5 and S1, so they count only in a row with P.
+    in_a_row = len(set(systems)) >= _INITIALS_IN_A_ROW and "pyramidal" in systems
+    if not (in_a_row or (len(found) == 2 and names_scale(sentence))):
         return [grade for grade in found if not grade.is_initial]
-    if (
-        any(grade.is_initial for grade in found)
-        and len(found) >= _INITIALS_IN_A_ROW
-        and not any(grade.system == "pyramidal" for grade in found)
-    ):
-        return [grade for grade in found if not grade.is_initial]  # vertebrae: C5, S1
-    if len(found) == 1 and found[0].is_initial:
-        return []
     # C stands for both cerebellar and cerebral, which are listed in that order.
-    cerebellar = [i for i, grade in enumerate(found) if grade.system == "cerebellar"]
-    if len(cerebellar) == 2 and found[cerebellar[1]].is_initial:
-        second = found[cerebellar[1]]
-        found[cerebellar[1]] = WrittenGrade(
-            "cerebral", second.grade, sentence, second.start, second.end, True
-        )
-    return found
+    return [
+        replace(grade, system="cerebral")
+        if grade.is_initial and systems[: i + 1].count("cerebellar") == 2 and grade.system == "cerebellar"
+        else grade
+        for i, grade in enumerate(found)
+    ]
 
 
 def _grade_after(sentence: Sentence, name: Mark[tuple[str, bool]]) -> Iterator[WrittenGrade]:
@@ -80,15 +73,11 @@ def _grade_after(sentence: Sentence, name: Mark[tuple[str, bool]]) -> Iterator[W
     links = frozenset(":=") if is_initial else words("stated", "links")
     while i < min(len(keys) - 1, name.stop + _MAX_LINKS) and keys[i] in links:
         i += 1
-    if keys[i : i + 3] in ([NUMBER, ARROW, NUMBER], [NUMBER, "to", NUMBER]):
-        if keys[i + 1] == "to" and keys[i - 1] != "from":
-            return
+    if keys[i : i + 3] == [NUMBER, ARROW, NUMBER] or keys[i - 1 : i + 3] == ["from", NUMBER, "to", NUMBER]:
         i += 2
-    if keys[i : i + 1] != [NUMBER] or not words("stated", "measures").isdisjoint(keys[i + 1 : i + 2]):
+    if keys[i : i + 1] != [NUMBER] or _is_measure(keys[i + 1 : i + 3]):
         return
-    if keys[i + 1 : i + 3] == ["-", NUMBER] or (is_initial and not sentence.tokens[i].text.isdigit()):
-        return
-    if is_initial and not _stands_apart(sentence, name.first, i):
+    if is_initial and not (sentence.tokens[i].text.isdigit() and _stands_apart(sentence, name.first, i)):
         return
     value = sentence.tokens[i].number
     if value.is_integer() and value <= HIGHEST[system]:
@@ -96,46 +85,53 @@ def _grade_after(sentence: Sentence, name: Mark[tuple[str, bool]]) -> Iterator[W
         yield WrittenGrade(system, int(value), sentence, start, end, is_initial)
 
 
+def _is_measure(after: list[str]) -> bool:
+    """Whether a unit or the other end of a range follows. In "BB1 M0" the M is no metre."""
+    if after[1:] == [NUMBER] and after[0] in ("-", "to", "m"):
+        return after[0] != "m"
+    return not words("stated", "measures").isdisjoint(after[:1])
+
+
 def _stands_apart(sentence: Sentence, first: int, last: int) -> bool:
     """Not part of a postcode or an order number, such as M5B 0A7. A run such as P2C1S0 is a list."""
-    tokens, keys = sentence.tokens, sentence.keys
-    start, stop = first, last + 1
-    while (
-        start
-        and tokens[start - 1].end == tokens[start].start
-        and (keys[start - 1] == NUMBER or keys[start - 1].isalpha())
-    ):
-        start -= 1
-    while (
-        stop < len(keys)
-        and tokens[stop - 1].end == tokens[stop].start
-        and (keys[stop] == NUMBER or keys[stop].isalpha())
-    ):
-        stop += 1
-    return keys[start] != NUMBER and keys[stop - 1] == NUMBER
+    tokens = sentence.tokens
+
+    def joined(i: int) -> bool:
+        return (
+            0 < i < len(tokens)
+            and tokens[i - 1].end == tokens[i].start
+            and (tokens[i - 1].text + tokens[i].text).isalnum()
+        )
+
+    while joined(first):
+        first -= 1
+    while joined(last + 1):
+        last += 1
+    return tokens[first].key != NUMBER and tokens[last].key == NUMBER
 
 
 def _is_announced(grade: WrittenGrade) -> bool:
     """Whether a grade that stands alone is marked as one."""
     keys = grade.sentence.keys
-    return grade.system in keys or not (words("stated", "announce") | scale_words()).isdisjoint(keys)
+    return (
+        grade.system in keys
+        or not words("stated", "announce").isdisjoint(keys)
+        or names_scale(grade.sentence)
+    )
 
 
 def _is_of_this_visit(grade: WrittenGrade, mentions: list[Mention]) -> bool:
-    """A grade shares the time of the EDSS that it explains."""
+    """A grade shares the time of the EDSS that it explains: the one before it in its sentence or line."""
     sentence = grade.sentence
-    beside = [mention for mention in mentions if mention.sentence is sentence]
+    at = bisect_left(mentions, grade.start, key=lambda mention: mention.position)
+    before = mentions[at - 1] if at else None
+    beside = [mention for mention in mentions[max(at - 2, 0) : at + 1] if mention.sentence is sentence]
     index = next(i for i, token in enumerate(sentence.tokens) if token.start == grade.start)
-    standing = standings(sentence)[index]
+    is_now = standings(sentence)[index] is Standing.NOW
     if not beside:
-        before = [m for m in mentions if m.position < grade.start and m.sentence.line == sentence.line]
         today = any(cue.meaning == "today" for cue in sentence.cues) or sentence.section == "exam"
-        return standing is Standing.NOW and (
-            today or not before or before[-1].timing.claim >= Claim.BACKGROUND
-        )
-    before = [mention for mention in beside if mention.position < grade.start]
-    claim = (before[-1] if before else beside[0]).timing.claim
-    in_aside = (
-        sentence.keys[:index].count("(") > 0 and ")" in sentence.keys[:index] and standing is Standing.NOW
-    )
-    return claim >= Claim.BACKGROUND or (in_aside and any(m.timing.claim >= Claim.BACKGROUND for m in beside))
+        recalled = before and before.sentence.line == sentence.line and before.timing.claim < Claim.BACKGROUND
+        return is_now and (today or not recalled)
+    if is_now and ")" in sentence.keys[:index]:  # "EDSS 3.0 (was 2.0): pyramidal 3"
+        return any(mention.timing.claim >= Claim.BACKGROUND for mention in beside)
+    return (before if before and before.sentence is sentence else beside[0]).timing.claim >= Claim.BACKGROUND

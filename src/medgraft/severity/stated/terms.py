@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from medgraft.severity.calculator import STEPS
-from medgraft.severity.text.context import cue_listings
+from medgraft.severity.text.context import PUNCTUATION
 from medgraft.severity.text.sentences import Sentence
 from medgraft.severity.text.tokens import NUMBER, RATIO, Token
-from medgraft.severity.text.vocabulary import Mark, Vocabulary, phrases, rules, words
+from medgraft.severity.text.vocabulary import Mark, Vocabulary, rules, words
 
 TIMES = frozenset(("today", "past", "date"))
 VERBS = frozenset(("past_tense", "present_tense", "narrative"))
@@ -18,18 +18,17 @@ BREAKS = frozenset(("pause", "turn", "open", "close"))
 def _vocabulary() -> Vocabulary[str]:
     stated = rules("stated")
     systems = (("system", listing) for listing in stated["systems"].values())
-    vocabulary = Vocabulary([*cue_listings(), *stated["words"].items(), *systems, ("number", NUMBER)])
-    vocabulary.add_marks({",": "pause", "(": "open", "[": "open", ")": "close", "]": "close", "|": "link"})
-    return vocabulary
+    listings = [*rules("context")["cues"].items(), *stated["words"].items(), *systems, ("number", NUMBER)]
+    return Vocabulary(listings, PUNCTUATION | {"|": "link"})
+
+
+def names_scale(sentence: Sentence) -> bool:
+    return bool(_scale_names().find(sentence.keys))
 
 
 @cache
-def scale_words() -> frozenset[str]:
-    """A sentence with none of these cannot name the scale."""
-    return frozenset(max(keys, key=len) for keys in phrases(rules("stated")["words"]["scale"])) - {
-        "e",
-        "ed",
-    } | {"ss", "d"}
+def _scale_names() -> Vocabulary[str]:
+    return Vocabulary([("scale", rules("stated")["words"]["scale"])])
 
 
 def step_of(token: Token) -> float | None:
@@ -82,7 +81,11 @@ class Terms:
         return next((i for i in range(close - 1, -1, -1) if self.role(i) == "open"), close)
 
     def before(self, i: int) -> int:
-        """The position before this one, stepping over a bracket unless it holds the scale's name alone."""
+        """The position before this one, stepping over an aside in commas or brackets."""
+        if self.key(i) == "," and self.role(i + 1) in VERBS:
+            start = max((j for j in range(i) if self.key(j) == ","), default=i)
+            if "number" not in self.roles(0, start):
+                return start - 1
         if self.role(i) != "close" or (self.role(i - 1) == "scale" and self.role(i - 2) == "open"):
             return i - 1
         return self.opening(i) - 1

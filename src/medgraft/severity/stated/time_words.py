@@ -5,7 +5,7 @@ from medgraft.severity.text.context import time_cues
 
 _COMPARES = {"reference", "origin", "same", "change", "to"}
 _ENDS_TRAIL = _COMPARES | {"turn", "cause", "other", "system", "scale", "close", "end"}
-_NOUNS = ("word", "other", "unit")
+_NOUNS = ("word", "other", "unit", "counted")
 _BESIDE_A_TIME = TIMES | {"link", "past_tense", "difference"}
 
 
@@ -67,8 +67,9 @@ def _trailing(terms: Terms, value: int, following: int | None) -> int | None:
     """A time in the value's own phrase, or alone in the bracket or clause after it."""
     present = "present_tense" in terms.roles(value - 3, value)
     j, foreign = value + 1, False
-    while terms.role(j) == "scale" or terms.key(j) in ("on", "the"):
+    while terms.role(j) == "scale" or (terms.role(j) == "link" and terms.key(j) in ("on", "the")):
         j += 1
+    j += terms.role(j) == "origin" and terms.role(j + 1) in TIMES and following is None  # "3.0 from 2019"
     while j != following and (role := terms.role(j)) not in _ENDS_TRAIL:
         if role in TIMES:
             return None if foreign and present and role != "today" else j

@@ -22,6 +22,8 @@ def find_values(terms: Terms, *, continued: bool) -> list[int]:
 
 def _is_measure(terms: Terms, i: int) -> bool:
     token, after = terms.token(i), terms.role(i + 1)
+    if after == "counted":
+        return not terms.is_decimal(i)
     if after == "unit":  # but "EDSS 3.5 points" is a score
         return not (terms.key(i + 1) in ("points", "pts") and terms.role(i - 1) in ("scale", "link", "pause"))
     if terms.key(i + 1) == "=" and terms.key(i - 1) in ("(", ","):
@@ -29,7 +31,7 @@ def _is_measure(terms: Terms, i: int) -> bool:
     if terms.key(i - 1) == "[" and not terms.is_decimal(i):
         return True  # a citation
     if i and terms.token(i - 1).end == token.start and terms.key(i - 1).isalpha():
-        return terms.role(i - 1) != "scale"
+        return terms.role(i - 1) not in VERBS | {"scale"} and terms.key(i - 1) != "of"
     if terms.key(i + 1) in (":", "/") and terms.role(i + 2) == "number":
         return terms.token(i + 1).end == terms.token(i + 2).start
     return token.text.isalpha() and (after == "word" or terms.key(i + 1) == "of")
@@ -92,6 +94,8 @@ def _scale_follows(terms: Terms, i: int) -> bool:
     if terms.key(j) == "," and terms.key(i - 1) == "at" and i == 1:
         j += 1 + terms.is_one_of(j + 1, "possessives")  # "At 7.5, his EDSS…"
     if terms.key(j) == "(" and terms.role(j + 2) == "close":
+        if terms.role(j + 1) == "scale" and j == i + 1:
+            return True  # "2.0 (EDSS)"
         j += 1
     if terms.role(j) != "scale":
         return False

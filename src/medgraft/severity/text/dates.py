@@ -50,6 +50,10 @@ class WrittenDate:
         return not self.readings and not self.is_visit
 
     @property
+    def year(self) -> int:
+        return max((reading[0] for reading in self.readings), default=0)
+
+    @property
     def days(self) -> list[datetime.date]:
         """The whole, real dates among the readings."""
         found = []
@@ -73,6 +77,15 @@ class WrittenDate:
         return "-".join(parts) or None
 
 
+def is_short_date(ratio: str, before: str) -> bool:
+    """Whether a ratio is a date, as in "on 11/22" and "(03/21)", rather than power, acuity or a score."""
+    if not (parts := re.fullmatch(r"(\d\d?)/(\d\d?)", ratio)) or int(parts[1]) > 31:
+        return False
+    if before in ("on", "since", "dated") or re.match(r"0[1-9]/", ratio):
+        return parts[2] != "5"
+    return before in ("in", "(") and int(parts[1]) <= 12 < int(parts[2]) < 30 and parts[1] != "6"
+
+
 def parse_date(text: str) -> WrittenDate:
     """Read lower-case text that one of this module's patterns matched."""
     if text[0] in "[<{" or re.fullmatch(r"\d{4}s", text):
@@ -86,6 +99,9 @@ def parse_date(text: str) -> WrittenDate:
             reading = (full_year(number), month, 0)
         case [day]:
             reading = (0, month, int(day))
+        case [first, second] if not month and len(text) <= 5 and not first.startswith("0"):
+            # 3/21 is a day in March, or the March of 2021.
+            return WrittenDate(((0, int(first), int(second)), (0, int(second), int(first))))
         case [first, second] if not month:
             year, number = (first, second) if len(first) == 4 else (second, first)
             reading = (full_year(year), int(number) if int(number) <= 12 else 0, 0)

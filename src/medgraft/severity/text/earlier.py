@@ -1,6 +1,6 @@
 """Text that speaks of an earlier visit though it does not say so itself: copied blocks, and stories."""
 
-from medgraft.severity.text.context import time_cues
+from medgraft.severity.text.context import story_cues, time_cues
 from medgraft.severity.text.sections import HEADING_TOKENS, OPENING_TOKENS
 from medgraft.severity.text.sentences import Sentence
 from medgraft.severity.text.tokens import DATE, NUMBER
@@ -37,20 +37,26 @@ def mark_earlier_text(sentences: list[Sentence]) -> None:
         sentence.earlier = source
 
 
+def is_copied(sentence: Sentence) -> bool:
+    """Whether the note says that the sentence was brought over, rather than only giving it a date."""
+    return bool(sentence.earlier and vocabulary("sections", "copying").find(sentence.earlier.keys))
+
+
 def _has_content(sentence: Sentence) -> bool:
     return NUMBER in sentence.keys or len(sentence.keys) > HEADING_TOKENS
 
 
 def _leads(sentence: Sentence) -> bool:
-    first = vocabulary("sections", "copying").find(sentence.keys)[0].first
-    return first < OPENING_TOKENS and NUMBER not in sentence.keys[:first]
+    marker = vocabulary("sections", "copying").find(sentence.keys)[0]
+    opens = marker.first < OPENING_TOKENS and NUMBER not in sentence.keys[: marker.first]
+    return opens or ":" in sentence.keys[marker.stop : marker.stop + OPENING_TOKENS]
 
 
 def _is_earlier_label(sentence: Sentence) -> bool:
     """Whether the words before a colon name an earlier visit, or are little more than a date."""
     keys = sentence.keys[:HEADING_TOKENS]
     if ":" not in keys:
-        return False
+        return _is_earlier_heading(sentence)
     colon = keys.index(":")
     cues = [cue for cue in time_cues(sentence) if cue.first < colon]
     if not cues or any(cue.meaning == "today" for cue in cues):
@@ -59,6 +65,15 @@ def _is_earlier_label(sentence: Sentence) -> bool:
     if all(cue.meaning == "date" for cue in cues):
         return sentence.section != "exam" and (colon <= 2 or names_visit) and "edss" not in keys[:colon]
     return names_visit or colon == cues[0].stop - cues[0].first
+
+
+def _is_earlier_heading(sentence: Sentence) -> bool:
+    """ "Previous visit" with nothing after it but a date."""
+    cues = time_cues(sentence)
+    if not cues or cues[0].meaning != "past" or cues[0].first:
+        return False
+    rest = set(sentence.keys[cues[0].stop :])
+    return rest <= {DATE, "(", ")", "-", "on"} and not words("sections", "visit").isdisjoint(sentence.keys)
 
 
 def _leaves(source: Sentence, previous: Sentence, sentence: Sentence, whole_paragraph: bool) -> bool:
@@ -83,7 +98,7 @@ def mark_past_stories(sentences: list[Sentence]) -> None:
             past = False
         sentence.in_past_story, previous = past, sentence
         meanings = {cue.meaning for cue in sentence.cues}
-        times = [cue for cue in time_cues(sentence) if sentence.section != "exam" or cue.first < 6]
+        times = [cue for cue in story_cues(sentence) if sentence.section != "exam" or cue.first < 6]
         if times and meanings & {"past_tense", "narrative"} and not _is_visit_opening(sentence):
             past = times[-1].meaning != "today"
         elif meanings & {"today", "present_tense"}:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from medgraft.severity.text import dates
+from medgraft.severity.text.names import is_title, nameable_words
 from medgraft.severity.text.spelling import respellings
 from medgraft.severity.text.vocabulary import words
 
@@ -27,19 +28,24 @@ _KINDS = {
     "ratio": r"\d{1,3}(?:\.\d)?[+-]?(?: ?/ ?| out of )\d{1,3}(?:\.\d)?(?![\d.]\d|\d)",
     "number": r"\d{1,3},\d{3}(?!\d)|\d,[05](?![.,]?\d)"
     rf"|\d{{1,12}}(?:[.·]\d{{1,6}}|(?: \. | point )[05](?![.,]?\d)| ?½| 1/2\b|{_AND_A_HALF})?",
+    "markup": r"</?(?:b|i|u|em|strong|span)>|&nbsp;",
     "removed": dates.PLACEHOLDER,
-    "name": r"[\[<][a-z_]{2,20}(?:[ _-]?\d{1,3})?[\]>]",
+    "name": r"[\[<][a-z_]{2,20}(?:[_-]\d{1,3})?[\]>]",
     "arrow": r"-{1,3}>|=>|[→⟶⇒➔➜]",
-    "line": r"\r\n?|[\n\f\u2028]",
+    "line": r"\r\n?|[\n\f\u2028•]",
+    "leader": r"\.(?: ?\.)+|…+",
     "mark": r"""[^\s_*"']""",
 }
 _KEYS = {"spelt": NUMBER, "number": NUMBER, "month": DATE, "date": DATE, "removed": DATE}
-_KEYS |= {"ratio": RATIO, "name": NAME, "arrow": ARROW, "line": NEWLINE}
+_KEYS |= {"ratio": RATIO, "name": NAME, "arrow": ARROW, "line": NEWLINE, "leader": ":"}
 _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 # One character for one, so that offsets hold. İ is the only letter that lower() lengthens.
 _PLAIN = str.maketrans("’‘´`“”‐‑–—−\xa0\u2009\u202f\u200bİ", "''''\"\"-----    i")
+# Some exports put two spaces for each line end, which leaves lines longer than any table's.
+_LONGEST_LINE = 1000
+_LOST_LINE_END = re.compile(r"  (?<=[^\s.!?]  )")
 _IS_MONTH = re.compile(dates.MONTH).fullmatch
-_PLACEHOLDER_WORDS = re.compile(r"[\[<][A-Z_]+[ _-]?\d*[\]>]").fullmatch
+_PLACEHOLDER_WORDS = re.compile(r"[\[<][A-Z_]+-?\d*[\]>]").fullmatch
 
 
 class Token(NamedTuple):
@@ -72,8 +78,11 @@ class Token(NamedTuple):
 def tokenize(text: str) -> list[Token]:
     """Hyphens inside words are dropped, and a possessive has its owner's key."""
     plain = (text if text.isascii() else text.translate(_PLAIN)).lower().replace("`", "'")
+    if "  " in plain and max(map(len, plain.splitlines())) > _LONGEST_LINE:
+        plain = _LOST_LINE_END.sub("\n ", plain)
     tokens: list[Token] = []
     previous, meant = "", respellings()
+    nameable = nameable_words()
     titles, before_month = words("sections", "titles"), words("sections", "before_month")
     for match in _TOKEN.finditer(plain):
         key = word = match[0]
@@ -82,8 +91,12 @@ def tokenize(text: str) -> list[Token]:
         if kind == "word":
             if previous in before_month and _IS_MONTH(word) and (word != "may" or text[start] == "M"):
                 key = DATE
-            elif previous in titles and text[start].isupper() and _is_title(text, tokens[-1]):
+            elif previous in titles and text[start].isupper() and is_title(text, tokens[-1].start):
                 key = NAME  # Mrs Walker is not a walking aid
+            elif (word.removesuffix("'s") in surnames and _is_in_name(text, start, end)) or (
+                word.removesuffix("'s") in given_names and _is_given_name(text, start, end)
+            ):
+                key = NAME
             elif word[-2:] == "'s":
                 key = word[:-2]
             elif word in meant:
@@ -91,8 +104,12 @@ def tokenize(text: str) -> list[Token]:
         elif kind == "mark":
             if word == "-" and plain[start - 1 : start].isalnum() and plain[end : end + 1].isalpha():
                 continue
-            if word == "." and previous in titles and _is_title(text, tokens[-1]):
+            if word == "." and previous in titles and is_title(text, tokens[-1].start):
                 continue
+        elif kind == "markup":
+            continue
+        elif kind == "ratio" and dates.is_short_date(word, previous):
+            key = DATE
         elif kind == "name" and not (_PLACEHOLDER_WORDS(text[start:end]) and "edss" not in word):
             key = word[1:-1]
         else:
@@ -100,8 +117,3 @@ def tokenize(text: str) -> list[Token]:
         tokens.append(Token(key, word, start, end))
         previous = key
     return tokens
-
-
-def _is_title(text: str, token: Token) -> bool:
-    """In capitals, MS is the disease and MR the scan."""
-    return token.key not in ("ms", "mr") or text[token.start : token.end].istitle()

@@ -54,8 +54,11 @@ class Mark(NamedTuple, Generic[Meaning]):
 class Vocabulary(Generic[Meaning]):
     """Phrases and what they mean. Where several start at one token, the longest wins."""
 
-    def __init__(self, listings: Iterable[tuple[Meaning, str]]) -> None:
-        self._trie: dict[str, Any] = {}
+    def __init__(
+        self, listings: Iterable[tuple[Meaning, str]], marks: Mapping[str, Meaning] | None = None
+    ) -> None:
+        """`marks` adds the punctuation that a rule file's own syntax uses."""
+        self._trie: dict[str, Any] = {mark: {_END: meaning} for mark, meaning in (marks or {}).items()}
         for meaning, listing in listings:
             for keys in phrases(listing):
                 node = self._trie
@@ -63,10 +66,6 @@ class Vocabulary(Generic[Meaning]):
                     node = node.setdefault(key, {})
                 if node.setdefault(_END, meaning) != meaning:
                     raise ValueError(f"The rules give '{' '.join(keys)}' two meanings.")
-
-    def add_marks(self, meanings: Mapping[str, Meaning]) -> None:
-        """Add the punctuation that a rule file's own syntax uses."""
-        self._trie.update({mark: {_END: meaning} for mark, meaning in meanings.items()})
 
     def find(self, keys: Sequence[str]) -> list[Mark[Meaning]]:
         """The phrases among these token keys, in order and without overlap."""
