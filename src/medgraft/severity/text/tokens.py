@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from medgraft.severity.text import dates
-from medgraft.severity.text.names import is_title, nameable_words
+from medgraft.severity.text.names import is_name, is_title, nameable_words
 from medgraft.severity.text.spelling import respellings
 from medgraft.severity.text.vocabulary import words
 
@@ -93,9 +93,7 @@ def tokenize(text: str) -> list[Token]:
                 key = DATE
             elif previous in titles and text[start].isupper() and is_title(text, tokens[-1].start):
                 key = NAME  # Mrs Walker is not a walking aid
-            elif (word.removesuffix("'s") in surnames and _is_in_name(text, start, end)) or (
-                word.removesuffix("'s") in given_names and _is_given_name(text, start, end)
-            ):
+            elif word in nameable and is_name(text, start, end):
                 key = NAME
             elif word[-2:] == "'s":
                 key = word[:-2]
