@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medgraft.metrics.intervals import Estimate, bootstrap
+from medgraft.metrics.intervals import Estimate, bootstrap_many
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,10 @@ def ordinal_report(
     cells = np.searchsorted(values, truth) * (len(values) + 1) + np.searchsorted(values, answers)
     shape = (len(values), len(values) + 1)
 
-    # Every figure is estimated from the same resamples, so each resample's table is worked out once.
-    @cache
-    def of_table(counts: tuple[int, ...]) -> list[float]:
-        return _figures(np.reshape(counts, shape), values)
-
     def figures(rows: NDArray[np.intp]) -> list[float]:
-        return of_table(tuple(np.bincount(cells[rows], minlength=shape[0] * shape[1]).tolist()))
+        return _figures(np.bincount(cells[rows], minlength=shape[0] * shape[1]).reshape(shape), values)
 
-    def estimate(which: int) -> Estimate:
-        return bootstrap(lambda rows: figures(rows)[which], len(truth), groups=groups)
-
-    whole = enumerate(figures(np.arange(len(truth))))
-    return OrdinalReport(len(truth), *(None if np.isnan(value) else estimate(i) for i, value in whole))
+    return OrdinalReport(len(truth), *bootstrap_many(figures, len(truth), groups=groups))
 
 
 def _figures(table: NDArray[np.intp], values: NDArray[np.float64]) -> list[float]:

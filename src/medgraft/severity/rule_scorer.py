@@ -41,17 +41,19 @@ def score_note(note: Note) -> ScoredNote:
             if subject.value and not written and (edss.source or subject not in _MAY_BE_MS)
             else []
         )
-    if _is_in_doubt(edss, current, mentions):
+    if _is_in_doubt(document, edss, current, mentions):
         edss, flags = Score(), ["A written EDSS may be this visit's, but the dates to show it are missing."]
     scores = {"edss": edss} | {name: subscores.get(name, Score()) for name in SUBSCORES}
     past = tuple(_past(document, mention) for mention in mentions if mention.timing.claim in _NOT_TODAY)
     return ScoredNote(note.id, note.patient_id, note.date, scores, past, tuple(flags))
 
 
-def _is_in_doubt(edss: Score, current: list[Mention], mentions: list[Mention]) -> bool:
+def _is_in_doubt(document: Document, edss: Score, current: list[Mention], mentions: list[Mention]) -> bool:
     """Whether a value with a missing date could be this visit's, and is not the score found without it."""
     doubtful = [mention.step for mention in mentions if mention.timing.claim == Claim.DATE_UNKNOWN]
-    if not doubtful or (current and current[0].timing.claim > Claim.BACKGROUND):
+    if not doubtful or (
+        current and (current[0].timing.claim > Claim.BACKGROUND or not document.letterhead_dates)
+    ):
         return False
     return edss.value not in (doubtful[0], doubtful[-1])  # the newest of a series is at one end
 

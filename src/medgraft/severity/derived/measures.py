@@ -11,7 +11,7 @@ from medgraft.severity.text.vocabulary import rules, vocabulary, words
 
 def read_acuity(sentence: Sentence, clauses: list[Clause]) -> list[tuple[float, Sentence]]:
     """Each eye's best-corrected Snellen acuity, as a decimal."""
-    if words("findings", "acuity").isdisjoint(sentence.keys):
+    if sentence.section != "exam" and words("findings", "acuity").isdisjoint(sentence.keys):
         return []
     corrections = [mark.first for mark in vocabulary("findings", "correction").find(sentence.keys)]
     found: list[tuple[float, Sentence]] = []

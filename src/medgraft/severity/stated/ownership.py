@@ -17,7 +17,7 @@ def is_patients_own(terms: Terms, value: int, *, today: bool) -> bool:
     owned = today or terms.is_one_of(scale - 1, "possessives")
     if not owned and _is_general(terms, value):
         return False
-    return not (_is_imagined(terms, value) or _is_another_persons(terms, value))
+    return not (_is_imagined(terms, value) or _is_another_persons(terms, value, today))
 
 
 def _is_general(terms: Terms, value: int) -> bool:
@@ -33,7 +33,10 @@ def _is_general(terms: Terms, value: int) -> bool:
     )
     # "At an EDSS of 7.0 we would stop"
     defined = defined or (terms.is_one_of(after, "subjects") and terms.key(after + 1) == "would")
-    return defined or listed or "cohort" in terms.roles()
+    # "Most patients get there, but she has an EDSS of 4.0"
+    start = max((j for j in range(value) if terms.role(j) in ("turn", "cohort")), default=-1)
+    personal = any(terms.key(j) in ("she", "he") for j in range(start + 1, value))
+    return defined or listed or ("cohort" in terms.roles() and not personal)
 
 
 def _is_imagined(terms: Terms, value: int) -> bool:
@@ -54,7 +57,7 @@ def _is_imagined(terms: Terms, value: int) -> bool:
     return False
 
 
-def _is_another_persons(terms: Terms, value: int) -> bool:
+def _is_another_persons(terms: Terms, value: int, today: bool) -> bool:
     resumed = False  # a comma, and then "she" or "her": the aside on a relative is over
     for j in range(value - 1, -1, -1):
         mark = terms.marks[j]
@@ -64,7 +67,9 @@ def _is_another_persons(terms: Terms, value: int) -> bool:
             return False
         if mark.meaning == "person" and is_subject(terms.sentence, mark):
             aside = resumed and (j > 1 or "scale" in terms.roles(j, value - 4))
-            return not (aside or _in_closed_bracket(terms, j, value))
+            between = terms.roles(j, value)
+            contrast = "turn" in between and (today or "number" in between)
+            return not (aside or contrast or _in_closed_bracket(terms, j, value))
         resumed = resumed or (
             terms.key(j - 1) in (",", "but") and terms.key(j) in ("she", "he", "her", "his")
         )

@@ -4,7 +4,7 @@ from medgraft.severity.stated.terms import BREAKS, TIMES, VERBS, Terms
 from medgraft.severity.text.context import time_cues
 
 _COMPARES = {"reference", "origin", "same", "change", "to"}
-_ENDS_TRAIL = _COMPARES | {"turn", "cause", "other", "system", "scale", "close", "end"}
+_ENDS_TRAIL = _COMPARES | {"turn", "negation", "cause", "other", "system", "scale", "close", "end"}
 _NOUNS = ("word", "other", "unit", "counted")
 _BESIDE_A_TIME = TIMES | {"link", "past_tense", "difference"}
 

@@ -59,7 +59,9 @@ def time_values(terms: Terms, values: list[int], document: Document) -> list[Tim
         elif "correction" in terms.roles(free, i) and (timing is None or timing.claim > Claim.DATE_UNKNOWN):
             timing = Timing(Claim.CORRECTED)
         elif timing is None and number and timings[-1].claim > Claim.NOT_THEIRS:
-            timing = _timing_in_series(terms.roles(values[number - 1], i), timings[-1], opening)
+            examined = any(terms.key(j) in ("exam", "examination") for j in range(values[number - 1], i))
+            between = terms.roles(values[number - 1], i)
+            timing = None if examined else _timing_in_series(between, timings[-1], opening)
         timings.append(timing or _timing_by_place(terms, i, document))
         if number == 0 and cue is None and timings[0].claim == Claim.PAST and _names_occasion(terms, i, -1):
             opening = timings[0]
@@ -149,6 +151,12 @@ def _is_narrated(terms: Terms, value: int, verb: int) -> bool:
     if terms.sentence.in_past_story and (verb >= 0 or terms.roles(0, value) & {"change", "cause"}):
         return True
     if _names_occasion(terms, value, verb):
+        return True
+    if (
+        verb >= 0
+        and terms.sentence.section != "exam"
+        and "after" in (terms.key(value + 1), terms.key(value + 2))
+    ):
         return True
     # "was 4.0 when he stopped work", but not "when he was examined"
     when = next((j for j in range(value + 1, value + 5) if terms.key(j) == "when"), None)

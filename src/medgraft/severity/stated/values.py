@@ -112,11 +112,8 @@ def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) 
         j = terms.before(j)
     role = terms.role(j)
     if role == "scale":
-        return (
-            terms.is_decimal(i)
-            or terms.role(i + 1) != "word"
-            or terms.key(i - 1) not in (",", "and", "with", "in")
-        )
+        parted = any(terms.key(k) in (",", ";", "and", "with", "in") for k in range(j, i))
+        return terms.is_decimal(i) or terms.role(i + 1) != "word" or not parted
     # Further from the name, a whole number before a noun is a count of something.
     if not terms.is_decimal(i) and terms.role(i + 1) in ("word", "other", "system"):
         return False
@@ -133,6 +130,8 @@ def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) 
         return continued and (dated or (terms.is_decimal(i) and terms.role(i + 1) == "end"))
     if j in values:
         return dated
+    if role == "word" and named and terms.role(j - 1) == "turn" and "person" in terms.roles(0, j):
+        return terms.is_decimal(i)  # "Her mother was EDSS 7.5, whereas Kate is 2.0"
     if owner != "scale" or role in _OWNERS:
         return False
     opens_clause = terms.role(j + 1) in BREAKS and not terms.is_one_of(j + 1, "binders")

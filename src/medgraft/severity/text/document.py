@@ -70,7 +70,7 @@ def read_document(text: str, date: datetime.date | None) -> Document:
         sentence.cues = context_vocabulary().find(sentence.keys)
     wrapped = max(map(len, text.splitlines()), default=0) <= _WIDEST_PAGE
     mark_sections([list(line) for _, line in groupby(sentences, lambda sentence: sentence.line)], wrapped)
-    mark_earlier_text(sentences)
+    mark_earlier_text(sentences, text)
     mark_past_stories(sentences)
     return Document(text, sentences, date)
 

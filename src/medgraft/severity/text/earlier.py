@@ -1,5 +1,7 @@
 """Text that speaks of an earlier visit though it does not say so itself: copied blocks, and stories."""
 
+import re
+
 from medgraft.severity.text.context import story_cues, time_cues
 from medgraft.severity.text.sections import HEADING_TOKENS, OPENING_TOKENS
 from medgraft.severity.text.sentences import Sentence
@@ -7,7 +9,7 @@ from medgraft.severity.text.tokens import DATE, NUMBER
 from medgraft.severity.text.vocabulary import vocabulary, words
 
 
-def mark_earlier_text(sentences: list[Sentence]) -> None:
+def mark_earlier_text(sentences: list[Sentence], text: str) -> None:
     """Mark what stands under "Copied from the last note", "Previous visit:" or "March 2019:"."""
     markers = [
         {mark.meaning for mark in vocabulary("sections", "copying").find(sentence.keys)}
@@ -24,6 +26,8 @@ def mark_earlier_text(sentences: list[Sentence]) -> None:
         if "ends" in markers[i]:
             source, fenced = None, False
             continue
+        if source and not (fenced or whole_paragraph) and _ends_quotation(sentences[i - 1], sentence, text):
+            source = None
         if source is not None and not fenced and _leaves(source, sentences[i - 1], sentence, whole_paragraph):
             source = None
         copied = "starts" in markers[i]
@@ -42,6 +46,10 @@ def is_copied(sentence: Sentence) -> bool:
     return bool(sentence.earlier and vocabulary("sections", "copying").find(sentence.earlier.keys))
 
 
+def _ends_quotation(previous: Sentence, sentence: Sentence, text: str) -> bool:
+    return bool(re.match(r"[.!?]?[\"”]", text[previous.end : sentence.start]))
+
+
 def _has_content(sentence: Sentence) -> bool:
     return NUMBER in sentence.keys or len(sentence.keys) > HEADING_TOKENS
 
@@ -49,6 +57,7 @@ def _has_content(sentence: Sentence) -> bool:
 def _leads(sentence: Sentence) -> bool:
     marker = vocabulary("sections", "copying").find(sentence.keys)[0]
     opens = marker.first < OPENING_TOKENS and NUMBER not in sentence.keys[: marker.first]
+    opens = opens and sentence.keys[marker.stop :][:1] != [","]  # "Per outside records, …" is prose
     return opens or ":" in sentence.keys[marker.stop : marker.stop + OPENING_TOKENS]
 
 
@@ -59,7 +68,7 @@ def _is_earlier_label(sentence: Sentence) -> bool:
         return _is_earlier_heading(sentence)
     colon = keys.index(":")
     cues = [cue for cue in time_cues(sentence) if cue.first < colon]
-    if not cues or any(cue.meaning == "today" for cue in cues):
+    if not cues or NUMBER in keys[1 : cues[0].first] or any(cue.meaning == "today" for cue in cues):
         return False
     names_visit = not words("sections", "visit").isdisjoint(keys[:colon])
     if all(cue.meaning == "date" for cue in cues):
@@ -79,7 +88,7 @@ def _is_earlier_heading(sentence: Sentence) -> bool:
 def _leaves(source: Sentence, previous: Sentence, sentence: Sentence, whole_paragraph: bool) -> bool:
     if sentence.line > previous.line and not whole_paragraph:
         return True
-    if previous is source:
+    if previous is source and whole_paragraph:
         return False
     opens_today = any(
         cue.meaning == "today"

@@ -79,6 +79,7 @@ def _labelled_items(text: str, tokens: list[Token]) -> Iterator[list[Token]]:
                 and text[tokens[label - 1].start : tokens[label - 1].end].istitle()
             ):
                 label -= 1
+            label -= tokens[label - 1].key in words("sections", "label_openers")
             if tokens[label - 1].key not in words("sections", "unfinished"):
                 yield tokens[first:label]
                 first = label
