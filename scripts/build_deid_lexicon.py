@@ -82,7 +82,7 @@ def places() -> Entries:
 
 
 def spelling_weights(scowl: Path, flags: dict[str, set[str]]) -> dict[str, str]:
-    """How much each group of letters speaks for a name or place rather than a word, in tenths of a log-odd."""
+    """How much each group of letters speaks for a name rather than a word, in tenths of a log-odd."""
     technical = (
         fold(w)
         for path in scowl.glob("*-words.[89]?")

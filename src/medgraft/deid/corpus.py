@@ -1,12 +1,13 @@
 """What the first pass learns across notes: each patient's identifiers and visits, and the common footers."""
 
 import datetime
-import marshal
+import json
 import sqlite3
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
-from medgraft.deid.passes import Findings, Job, scope
+from medgraft.deid.passes import RECENT_PATIENTS, Findings, Job, scope
 from medgraft.deid.spans import Label, Span
 from medgraft.notes import Note
 
@@ -14,7 +15,7 @@ FOOTER_PATIENTS = 3
 """A closing passage is a footer once this many patients' notes end with it."""
 
 _TABLES = """
-    CREATE TABLE notes (position INTEGER PRIMARY KEY, spans BLOB, closings BLOB);
+    CREATE TABLE notes (position INTEGER PRIMARY KEY, spans, closings);
     CREATE TABLE identifiers (patient, identifier, PRIMARY KEY (patient, identifier)) WITHOUT ROWID;
     CREATE TABLE visits (patient, day, PRIMARY KEY (patient, day)) WITHOUT ROWID;
     CREATE TABLE closings (fingerprint, patient, PRIMARY KEY (fingerprint, patient)) WITHOUT ROWID;
@@ -27,6 +28,7 @@ class Corpus:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         self._database.executescript(_TABLES)
+        self._identifiers = lru_cache(RECENT_PATIENTS)(self._read_identifiers)
         self.placeholders: set[str] = set()
 
     def close(self) -> None:
@@ -36,7 +38,7 @@ class Corpus:
         patient, run = _patient(note), self._database.executemany
         spans = [(span.start, span.end, span.label.value) for span in findings.spans]
         closings = [(c.start, c.end, c.fingerprint) for c in findings.closings]
-        run("INSERT INTO notes VALUES (?, ?, ?)", [(position, marshal.dumps(spans), marshal.dumps(closings))])
+        run("INSERT INTO notes VALUES (?, ?, ?)", [(position, json.dumps(spans), json.dumps(closings))])
         run("INSERT OR IGNORE INTO identifiers VALUES (?, ?)", [(patient, i) for i in findings.identifiers])
         run("INSERT OR IGNORE INTO visits VALUES (?, ?)", [(patient, _day(position, note))])
         run(
@@ -53,7 +55,7 @@ class Corpus:
     def job(self, position: int, note: Note, footers: set[int]) -> Job:
         patient = _patient(note)
         spans, closings = map(
-            marshal.loads,
+            json.loads,
             self._database.execute(
                 "SELECT spans, closings FROM notes WHERE position = ?", (position,)
             ).fetchone(),
@@ -64,7 +66,7 @@ class Corpus:
                 *(Span(start, end, Label(label)) for start, end, label in spans),
                 *(Span(start, end, Label.BOILERPLATE) for start, end, mark in closings if mark in footers),
             ],
-            list(self._column("SELECT identifier FROM identifiers WHERE patient = ? ORDER BY 1", patient)),
+            self._identifiers(patient),
             next(
                 self._column(
                     "SELECT count(*) FROM visits WHERE patient = ? AND day <= ?",
@@ -72,6 +74,11 @@ class Corpus:
                     _day(position, note),
                 )
             ),
+        )
+
+    def _read_identifiers(self, patient: bytes) -> str:
+        return "\n".join(
+            self._column("SELECT identifier FROM identifiers WHERE patient = ? ORDER BY 1", patient)
         )
 
     def _column(self, query: str, *values: object) -> Iterator[Any]:

@@ -42,7 +42,8 @@ FINDINGS = _with_plurals(words("findings"))
 ABBREVIATIONS = words("abbreviations", "credentials")
 _FUNCTION_WORDS = words("function_words")
 _GENERIC = FINDINGS | _with_plurals(words("general", "roles", "relatives")) | words("titles", "shorthand")
-_TERMS = words("products", "harmless") | _with_plurals(words("eponyms"))
+_PRODUCTS = words("products")
+_TERMS = words("harmless") | _with_plurals(words("eponyms"))
 _NAMES_FIRST = words("names_first")
 _DRUG = re.compile(rf".{{2,}}{any_of('stems')}")
 _MEDICAL = re.compile(rf"{any_of('beginnings')}.{{4,}}|.{{3,}}{any_of('endings')}")
@@ -79,6 +80,7 @@ class Term:
     """An everyday word of the clinic."""
     technical: bool
     """An abbreviation, product, eponym or other word that has a reason of its own for a capital."""
+    drug: bool
     harmless: bool
     """A function word, generic or technical."""
     ordinary: bool
@@ -111,12 +113,13 @@ def look_up(text: str) -> Term:
     unlisted = alphabetic and not listed and not has("Pp") and key.isascii()
     spelling = _spelling(key) if unlisted else _NAMELIKE
     function, generic = key in _FUNCTION_WORDS, key in _GENERIC
+    drug = key in _PRODUCTS or (unlisted and bool(_DRUG.fullmatch(key[-_LONGEST_WORD:])))
     technical = (
         key in _TERMS
         or (key in ABBREVIATIONS and not (titled and frequent))  # Ed and Li, but not ED and LI
         or (has("n") and not has("FM"))
         or (has("a") and unlisted)
-        or (unlisted and bool(_DRUG.fullmatch(key[-_LONGEST_WORD:])))
+        or drug
     )
     harmless = function or generic or technical
     in_dictionary = key not in _NAMES_FIRST and (has("cw") or (has("r") and not listed and len(key) > 4))
@@ -134,6 +137,7 @@ def look_up(text: str) -> Term:
         function=function,
         generic=generic,
         technical=technical,
+        drug=drug,
         harmless=harmless,
         ordinary=ordinary,
         strange=strange,

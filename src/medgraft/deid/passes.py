@@ -1,6 +1,6 @@
 """The two passes over a corpus. The first finds identifiers; the second applies what all notes showed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from medgraft.deid.detect import boilerplate
@@ -12,15 +12,17 @@ from medgraft.deid.detect.page import Page
 from medgraft.deid.detect.rules import apply_rules
 from medgraft.deid.folding import plain, restore
 from medgraft.deid.replace import placeholders
-from medgraft.deid.replace.rewriter import Rewriter
+from medgraft.deid.replace.rewriter import Rewriter, StandIn
 from medgraft.deid.results import DeidentifiedNote
-from medgraft.deid.roster import Roster
+from medgraft.deid.roster import Person, Roster
 from medgraft.deid.spans import Label, Span, merge
 from medgraft.notes import Note, Rejection
 
 # A long note is read in blocks, to bound memory. They overlap by more than any identifier's length.
 _BLOCK = 50_000
 _OVERLAP = 500
+_LONGEST_ID = 60
+RECENT_PATIENTS = 64
 _REMEMBERED = (Label.NAME, Label.PLACE, Label.ORGANIZATION, Label.ID, Label.PHONE)
 
 
@@ -53,7 +55,9 @@ class Survey:
             return _failure(note, error)
 
     def _survey(self, note: Note, suggested: list[Span]) -> Findings:
-        findings, known = Findings(), _from_roster(note, self.roster)
+        findings, known = Findings(), _known(self.roster.patient(note))
+        for number in (note.id, note.patient_id or ""):
+            known.add_number(number[:_LONGEST_ID], Label.ID)
         for offset, page, own in _pages(note.text):
             apply_rules(page)
             for person in self.roster.mentioned(page):
@@ -79,15 +83,16 @@ class Survey:
 class Job:
     note: Note
     spans: list[Span]
-    identifiers: Sequence[str] = field(repr=False)
-    """Those found in any of the patient's notes."""
+    identifiers: str = field(repr=False)
+    """Those found in any of the patient's notes, one a line."""
     visit: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finish:
     roster: Roster
     rewriter: Rewriter
+    _recent: dict[str, tuple[Known, StandIn]] = field(default_factory=dict, repr=False)
 
     def __call__(self, job: Job | Rejection) -> DeidentifiedNote | Rejection:
         if isinstance(job, Rejection):
@@ -99,44 +104,51 @@ class Finish:
 
     def _finish(self, job: Job) -> DeidentifiedNote:
         note, key, patient = job.note, self.rewriter.key, scope(job.note)
-        known = _from_roster(note, self.roster)
-        for identifier in job.identifiers:
-            label, *keys = identifier.split()
-            known.add_finding(Label(label), keys)
+        known, stand_in = self._patient(job)
         spans = list(job.spans)
         for offset, page, own in _pages(note.text):
-            page.add(
-                _moved(
-                    [s for s in job.spans if offset < s.end and s.start < offset + len(page.text)], -offset
-                )
-            )
-            already = len(page.spans)
+            inside = [
+                span for span in job.spans if offset < span.end and span.start < offset + len(page.text)
+            ]
+            page.add(_moved(inside, -offset))
             known.mark(page)
-            spans += _moved([span for span in page.spans[already:] if span.start in own], offset)
+            spans += _moved([span for span in page.spans[len(inside) :] if span.start in own], offset)
         spans = restore(merge(spans), note.text)
-        sex = next((person.sex for person in self.roster.patient(note)), None)
         return DeidentifiedNote(
             id=key.pseudonym("note", note.id),
             patient_id=key.pseudonym("patient", note.patient_id) if note.patient_id else None,
             date=self.rewriter.note_date(note.date, patient),
             visit=job.visit,
-            text=self.rewriter.text(note, spans, patient, known, sex),
+            text=self.rewriter.text(note, spans, patient, stand_in),
             fields=note.fields,
             source_id=note.id,
             spans=spans,
         )
+
+    def _patient(self, job: Job) -> tuple[Known, StandIn]:
+        """What identifies the note's patient, and its stand-ins. Kept a while, as notes come in runs."""
+        patient = scope(job.note)
+        if patient not in self._recent:
+            if len(self._recent) >= RECENT_PATIENTS:
+                self._recent.clear()
+            people = self.roster.patient(job.note)
+            known = _known(people)
+            for identifier in job.identifiers.splitlines():
+                label, *keys = identifier.split()
+                known.add_finding(Label(label), keys)
+            sex = next((person.sex for person in people), None)
+            self._recent[patient] = known, self.rewriter.stand_ins(patient, known, sex)
+        return self._recent[patient]
 
 
 def _failure(note: Note, error: Exception) -> Rejection:
     return Rejection(note.id, "", f"de-identifying it failed ({type(error).__name__}); please report this")
 
 
-def _from_roster(note: Note, roster: Roster) -> Known:
+def _known(people: Iterable[Person]) -> Known:
     known = Known()
-    for person in roster.patient(note):
+    for person in people:
         person.add_to(known)
-    for number in (note.id, note.patient_id or ""):
-        known.add_number(number[:60], Label.ID)
     return known
 
 

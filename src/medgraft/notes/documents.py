@@ -17,6 +17,7 @@ EXTENSIONS = (".txt", ".text", ".md", ".html", ".htm", ".xhtml", ".rtf", ".docx"
 _SCANNED_PAGE_LETTERS = 100
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_RTF_BRACE = re.compile(r"\\[\\{}]|\{(?:\\(?:header|footer)[lrf]?\b ?)?|\}")
 _HTML_BLOCKS = "p,div,br,li,tr,h1,h2,h3,h4,h5,h6,pre,section,header,footer,address,table,dt,dd,hr"
 
 
@@ -56,8 +57,16 @@ def _html(markup: str) -> str:
 def _rtf(content: bytes) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    # striprtf leaves out page headers and footers unless they look like ordinary groups.
-    markup = re.sub(r"\\(?:header|footer)[lrf]?\b", r"\\par", content.decode(encoding_of(content, "RTF")))
+    is_header: list[bool] = []
+
+    def as_paragraph(brace: re.Match[str]) -> str:
+        """striprtf leaves out page headers and footers, unless they look like ordinary paragraphs."""
+        if brace[0][0] == "{":
+            is_header.append(len(brace[0]) > 1)
+            return "{\\par " if is_header[-1] else "{"
+        return "\\par}" if brace[0] == "}" and is_header and is_header.pop() else brace[0]
+
+    markup = _RTF_BRACE.sub(as_paragraph, content.decode(encoding_of(content, "RTF")))
     text: str = rtf_to_text(markup)  # type: ignore[no-untyped-call]
     # RTF writes a character beyond the basic plane as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()

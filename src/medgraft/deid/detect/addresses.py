@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from medgraft.deid.detect.page import Page, Word
 from medgraft.deid.detect.patterns import MEASUREMENT, UNIT, matches, preceded
-from medgraft.deid.lexicon import any_of, words
+from medgraft.deid.lexicon import FINDINGS, any_of, words
 from medgraft.deid.spans import Label, Span
 
 _STREETS, _WEAK_STREETS = words("streets"), words("weak_streets")
@@ -82,7 +82,7 @@ def _is_street_word(word: Word, following: Word, kind: Word) -> bool:
         return False
     if term.function:
         return term.titled and word.prior.key.isdigit()  # "4 The Green", "9 Three Mile Road"
-    fits = term.capital if kind.term.capital else not term.generic
+    fits = term.capital if kind.term.capital else word.key not in FINDINGS
     return bool(_ORDINAL.fullmatch(word.key)) or (term.alphabetic and fits and word.key not in _TITLES)
 
 
@@ -93,7 +93,7 @@ def _is_numbered_street(kind: Word) -> bool:
     if kind.cased and kind.term.upper != name.upper:  # "2 Lateral ST changes"
         return False
     if kind.key in _STREETS:
-        return len(kind.key) > 2 or not name.harmless
+        return len(kind.key) > 2 or not name.harmless or kind.after.gap.startswith((",", ".,"))
     return name.strange or (not name.harmless and kind.ends_phrase and (name.listed or name.upper))
 
 
@@ -117,10 +117,11 @@ def _leading_street(kind: Word, text: str) -> Iterator[Span]:
     house = preceded(_HOUSE, text, kind.start)
     last = kind
     for word in kind.following(6):
-        if word.term.titled:
-            last = word
-        elif word.key not in ("de", "du", "des", "la", "le", "del", "los", "las"):
+        if word.key in ("de", "du", "des", "la", "le", "del", "los", "las"):
+            continue
+        if not (word.term.titled or (word.term.coined and not word.cased)):
             break
+        last = word
     if last is not kind and (house or kind.key in ("rue", "chemin", "calle")):
         yield _whole(house.start() if house else kind.start, last, text)
 

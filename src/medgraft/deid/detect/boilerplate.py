@@ -72,7 +72,7 @@ def find_boilerplate(page: Page) -> tuple[list[Span], list[Closing]]:
         elif signing:
             signing = _is_signature_line(passage)
         elif i and len(passages) - i <= _SIGNATURE_LINES:
-            signing = _is_name_with_degree(passage) and all(map(_is_signature_line, passages[i:]))
+            signing = _is_name_with_degree(passage) and all(_is_closing(p, text) for p in passages[i:])
         taken.append(signing or _is_disclaimer(passage, text))
     spans: list[Span] = []
     for i, passage in enumerate(passages):
@@ -111,7 +111,12 @@ def _is_clinical(passage: Passage) -> bool:
 
 
 def _may_sign(word: Word) -> bool:
-    if word.label or not word.term.alphabetic or len(word.key) == 1:
+    if (
+        word.label
+        or not word.term.alphabetic
+        or len(word.key) == 1
+        or (len(word.key) == 2 and word.after.gap[:1] == ".")
+    ):
         return True
     return word.key in _POSTS or (word.key in _DEPARTMENTS and word.key not in _CLINICAL)
 
@@ -124,6 +129,11 @@ def _is_signature_line(passage: Passage) -> bool:
         return post or word.label not in (None, Label.DATE, Label.AGE) or word.key.endswith("ology")
 
     return all(map(_may_sign, passage)) and any(map(is_telling, passage))
+
+
+def _is_closing(passage: Passage, text: str) -> bool:
+    signed = _SIGN_OFF.match(text, passage[0].start)
+    return bool(signed) or _is_signature_line(passage) or _is_disclaimer(passage, text)
 
 
 def _is_name_with_degree(passage: Passage) -> bool:
@@ -146,7 +156,7 @@ def _closings(passages: list[Passage], taken: list[bool], text: str) -> Iterator
     over = False
     for passage, is_taken in zip(passages[start:], taken[start:], strict=True):
         ruled = bool(re.search(r"[-_=*~]{3}", passage[0].gap))
-        official = any(word.label in _CONTACTS or word.key in _FOOTER_WORDS for word in passage)
+        official = any(word.label in _CONTACTS or word.key in _FOOTER_WORDS for word in _to_line_end(passage))
         over = over or is_taken or ruled or official
         # A value may be a result, and a bare abbreviation a finding, however often they are repeated.
         result = not official and any(
@@ -156,3 +166,10 @@ def _closings(passages: list[Passage], taken: list[bool], text: str) -> Iterator
             # Dates, numbers and names differ from one copy of a footer to the next.
             fixed = (w.key for w in passage if w.term.alphabetic and w.label not in (Label.DATE, Label.NAME))
             yield Closing(*_extent(passage, text), zlib.crc32(" ".join(fixed).encode()))
+
+
+def _to_line_end(passage: Passage) -> Iterator[Word]:
+    yield from passage
+    word = passage[-1]
+    while not word.ends_line:
+        yield (word := word.after)

@@ -11,6 +11,7 @@ from medgraft.deid.spans import Label, Span
 _ID_CUES = words("id_cues", "weak_id_cues", "phone_cues", "extension_cues")
 _NOUNS = (Label.NAME, Label.ORGANIZATION, Label.PLACE)
 _REGION_CODES = words("region_codes")
+_AFTER_PLACE = words("function_words") - words("number_words")
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
 _LONGEST_PART = 7
 
@@ -30,7 +31,9 @@ def complete(page: Page) -> None:
 
 def _complete_noun(page: Page, word: Word, label: Label) -> None:
     after = word.after
-    if word.possessive and (word.ends_phrase or word.next.term.function):  # a shop or a ward: "at Nando's."
+    if word.possessive and (
+        word.ends_phrase or word.next.key in _AFTER_PLACE
+    ):  # a shop or a ward: "at Nando's."
         page.add([Span(word.start, word.end + word.possessive, label)])
     if label == Label.NAME and after.gap in (", ", " (") and _is_old_age(after, page.text):
         page.mark(after, after, Label.AGE)

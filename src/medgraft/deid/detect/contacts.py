@@ -19,7 +19,7 @@ _URL = re.compile(
     r"""(?<![\w@.-])
     (?: (?i: https?:// | www\. ) [^\s<>"]{0,2000} [^\s<>".,;:!?)\]']
       | [\w-]{2,63} (?: \.[\w-]{1,63} ){0,4}
-        \. (?: com|org|net|edu|gov|info|health|io|uk|ca|ie|au|nz|example )
+        \. (?i: com|org|net|edu|gov|info|health|io|uk|ca|ie|au|nz|example )
         \b (?: /[^\s<>"]{0,2000}[\w/] )?
       | (?: (?: 25[0-5] | 2[0-4]\d | 1?\d?\d ) (?: \. | (?!\w|\.\d) ) ){4} (?<=\d)  # IPv4
       | (?= [\d:]{0,30}[a-fA-F] | \d{4}: ) (?: [0-9a-fA-F]{1,4} ::? ){3,7} [0-9a-fA-F]{1,4} \b  # IPv6, MAC
@@ -35,7 +35,7 @@ _PHONE = re.compile(
       | 1[38]00 (?: [ -]\d{2,3} ){2,3} | 1-8\d\d-[A-Z\d]{3}-?[A-Z]{4}  # freephone
       | \d\d (?P<gap>[ .-]) \d\d (?: (?P=gap)\d\d ){2,4}  # in pairs
       | [2-9]\d\d-\d{4} | [2-9]\d{3}\ \d{4} )  # local
-    (?: ,?\ ? (?: x | ext\.? | extension | poste ) \ ?\d{1,6} )? (?! [\w/] | [.,]\d )
+    (?: ,?\ ? (?i: x | ext\.? | extension | poste ) \ ?\d{1,6} )? (?! [\w/] | [.,]\d )
     """,
     re.VERBOSE,
 )

@@ -56,7 +56,8 @@ _NUMERIC = re.compile(
 )
 _SURE_CUE = re.compile(rf"\b{any_of('day_cues', 'weekdays')}[:,]? \(?\Z", re.I)
 _SCORED = re.compile(rf"\b{any_of('scored')}\b[^.\n]{{0,30}}\Z", re.I)
-_SCORE_AFTER = re.compile(rf"[+-](?!\d)| {any_of('scored', 'score_followers')}\b(?!:)", re.I)
+_SITE = r"(?:at|in|on) (?:the )?(?:toes?|ankles?|knees?|thumbs?|left|right)"
+_SCORE_AFTER = re.compile(rf"[+-](?!\d)| (?:{_SITE}|{any_of('scored', 'score_followers')})\b(?!:)", re.I)
 _DATE_BEFORE = re.compile(
     r"(?:\d/(?:1[3-9]|[23]\d|[189]|11)|(?:1[3-9]|[23]\d)/\d\d?) ?(?:-|\+|&|and|to|,) ?\Z"
 )
@@ -68,7 +69,8 @@ _LONE_DAY = re.compile(r"\d\d?(?:st|nd|rd|th)")
 _HOLIDAY = re.compile(
     rf"""(?: {any_of("feasts")} | good\ friday | new\ year | bonfire\ night ) (?: 's )?
         (?: \ (?: day|eve|sunday|monday|weekend ) )? (?: ,?\ {_YEAR} )? \b (?! \ (?: disease|factor|tree ) )
-    | (?: st\.?\  )? {any_of("named_days")} (?: '?s )? \ day (?: ,?\ {_YEAR} )? \b (?! \ (?-i:[A-Z]) | \ \d )
+    | (?: st\.?\  )? {any_of("named_days")} (?: '?s )? \ day (?: ,?\ {_YEAR} )?
+        \b (?! \ (?-i:[A-Z][a-z]) | \ \d )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -86,7 +88,7 @@ def find_dates(page: Page) -> Iterator[Span]:
     for word in page.words:
         if word.key.removesuffix("s") in _HOLIDAY_STARTS or word.key in _HOLIDAY_STARTS:
             found = _HOLIDAY.match(text, word.start)
-            if found and (word.term.capital or word.key in _FEASTS):
+            if found and (word.term.capital or not word.cased or word.key in _FEASTS):
                 yield Span(*found.span(), Label.DATE)
 
 

@@ -7,7 +7,10 @@ from medgraft.deid.lexicon import words
 
 _HEADS = words("eponym_heads")
 _NAMESAKES = words("namesakes", "eponyms")
-_PRODUCTS = words("products")
+_EPONYMS = words("eponyms")
+_DRUG_HEADINGS = {"medication", "medications", "meds", "drugs", "allergies", "supplements"}
+_LONGEST_LIST = 30
+_RESULTS = {"positive", "negative", "neg", "absent", "intact", "normal", "equivocal", "bilaterally"}
 # "Priya's test" is Priya's, but "Tolosa's syndrome" is nobody's.
 _SURE_HEADS = {"syndrome", "sign", "phenomenon", "maneuver", "manoeuvre", "criteria", "classification"}
 # "Mr Wilson's balance" is his own, although Wilson has a disease.
@@ -33,10 +36,14 @@ def is_eponym(word: Word) -> bool:
     """Whether the word is part of the name of a disease, sign, scale or device."""
     if word.prior.key == "of" and word.before.prior.key in _ANATOMY:
         return True
+    if "tai chi" in (f"{word.key} {word.after.key}", f"{word.before.key} {word.key}"):
+        return True
     if _is_namesake(word):
         return is_listed_eponym(word)
     if word.term.common_given or (word.prior.term.titled and word.prior.term.common_given):
         return False
+    if not word.term.listed and _has_result(word):
+        return True
     for after in word.following(3):
         if after.key in _HEADS:
             owned = after.before.possessive and not after.term.titled
@@ -48,7 +55,14 @@ def is_eponym(word: Word) -> bool:
 
 def is_listed_eponym(word: Word) -> bool:
     """The stricter test, for a word that is known to be someone's name."""
-    return _is_namesake(word) and (_has_head(word) or _is_paired(word))
+    return _is_namesake(word) and (_has_head(word) or _is_paired(word) or _has_result(word))
+
+
+def _has_result(word: Word) -> bool:
+    """`Beevor's negative`, `Berg 38/56`, `Iliopsoas 4-/5`."""
+    after = word.after.next if word.after.gap == "-" else word.next
+    graded = after.key.isdigit() and after.after.gap in ("/", "+/", "-/") and after.after.after.gap != "/"
+    return after.key in _RESULTS or (graded and after.after.key in ("4", "5", "8", "10", "56"))
 
 
 def _is_namesake(word: Word) -> bool:
@@ -69,18 +83,32 @@ def _is_paired(word: Word) -> bool:
     """Half of a double eponym such as Epstein-Barr, or the diagnostic criteria with their year."""
     pairs = ((word.before, word.gap), (word.after, word.after.gap))
     double = any(
-        gap == "-" and _is_namesake(other) and not (other.term.frequent and word.term.frequent)
-        for other, gap in pairs
+        gap == "-" and _is_namesake(other) and not _are_surnames(word, other) for other, gap in pairs
     )
     dated = word.key == "mcdonald" and any(re.fullmatch(r"20\d\d", other.key) for other, _ in pairs)
     return double or dated
 
 
+def _are_surnames(one: Word, other: Word) -> bool:
+    return all(word.term.frequent and word.key not in _EPONYMS for word in (one, other))
+
+
 def is_medicine(word: Word) -> bool:
-    """An unfamiliar word with a dose, among other drugs, or as something that a patient is given."""
-    if word.term.frequent:
+    """An unfamiliar word with a dose, in a list of drugs, or as something that a patient is given."""
+    if word.term.frequent and word.next.key not in _FORMS:
         return False
     after = word.next
     dosed = _DOSE.fullmatch(after.key) or (after.key[:1].isdigit() and _DOSE.fullmatch(after.next.key))
-    listed = word.gap == ", " and word.before.key in _PRODUCTS and not word.term.listed
-    return bool(dosed) or listed or after.key in _FORMS or word.prior.key in _GIVING
+    return bool(dosed) or after.key in _FORMS or word.prior.key in _GIVING or _is_in_drug_list(word)
+
+
+def _is_in_drug_list(word: Word) -> bool:
+    if word.gap not in (", ", ": ") or word.term.given:
+        return False
+    for _ in range(_LONGEST_LIST):
+        word = word.before
+        if word.key in _DRUG_HEADINGS or (word.term.drug and word.after.gap == ", "):
+            return True
+        if (word.term.function and word.key != "and") or (word.opens_sentence and word.gap != ": "):
+            return False
+    return False

@@ -64,6 +64,8 @@ def find_cued_ids(page: Page) -> Iterator[Span]:
 
 def _is_cued_id(cue: Word, found: re.Match[str]) -> bool:
     value, count = found["it"], digits(found["it"])
+    if _PUBLIC_CODE.match(value):
+        return False
     if count < 5 and MEASUREMENT.match(found.string, found.end()):
         return False
     lettered = value != value.lower() and len(value) >= 5 and count >= 2

@@ -89,7 +89,8 @@ def _belongs(word: Word, head: Word) -> bool:
     if _is_caseless(head):
         if term.upper != head.term.upper or (verb and word.key not in HEADS):
             return False
-        return is_proper(term) or word.key in HEADS or not (word.key in FINDINGS or word.key.endswith("s"))
+        clinical = word.key in FINDINGS or (word.key.endswith("s") and word.key != "ms")
+        return is_proper(term) or word.key in HEADS or not clinical
     return term.text[0].isupper() and not (verb and word.opens_sentence)
 
 
@@ -99,7 +100,7 @@ def _reach_back(head: Word) -> Word:
         word = first.before
         if not is_joined(first):
             break
-        if word.key in _LINKS and not word.term.capital and head.cased and first is not head:
+        if word.key in _LINKS and not word.term.capital and first is not head:
             outer = word.prior.prior if word.prior.key == "of" else word.prior
             # "Brigham and Women's Hospital" is one name; "Department of Neurology" is not part of the next.
             named = _belongs(outer, head) and is_proper(outer.term) and not outer.term.common_given
@@ -167,9 +168,9 @@ def _is_distinctive(run: list[Word], head: Word) -> bool:
     if not strong and any(map(is_eponym, proper)):
         return False
     if _is_caseless(head):
-        letterhead = head.term.upper and "\n" in run[0].gap and run[-1].ends_phrase
+        letterhead = "\n" in run[0].gap and run[-1].ends_phrase
         led = preposition(run[0]) in _LEADS
-        if (letterhead and strong) or (led and head.key in INSTITUTION_WORDS and run[-1] is head):
+        if (letterhead or run[0].prior.key == "at") and (strong or head.key in INSTITUTION_WORDS):
             return bool(proper or unusual)
         named_so = strong or letterhead or led or head.key in INSTITUTION_WORDS
         return any(word.key not in _KINDS and (named_so or word.term.namelike) for word in proper)

@@ -76,18 +76,19 @@ def _follows_title(title: Word) -> bool:
         return True
     if title.term.titled and term.capital:
         return not term.function or (term.frequent and len(word.key) != 3)
-    return may_be_name(word) or (term.listed and not term.harmless and word.key not in VERBS)
+    short = len(word.key) == 2 and term.frequent and (not term.function or word.ends_phrase)  # LI, NG, OH
+    return may_be_name(word) or short or (term.listed and not term.harmless and word.key not in VERBS)
 
 
 def _is_doubtful(title: Word) -> bool:
-    """Whether the title may be the disease, a scan, a verb, or the end of a sentence."""
+    """Whether the title may be the disease, a scan, a leaky valve, a verb, or the end of a sentence."""
     word = title.after
     if "\n" in word.gap or (title.key in _DOUBTFUL_TITLES and title.term.text != "Ms"):
         return True
-    abbreviation = title.term.upper and (word.term.titled or title.cased or word.gap != " ")
-    return title.key in ("mr", "dr") and (
-        abbreviation or (not title.term.titled and word.key in _SCANNED_PARTS)
-    )
+    if title.term.titled or title.key not in ("mr", "dr"):
+        return False
+    graded = title.prior.key in ("mild", "moderate", "severe", "trace", "no", "proliferative")
+    return graded or (title.term.upper and title.cased) or (title.key == "mr" and word.key in _SCANNED_PARTS)
 
 
 def _is_surely_a_name(word: Word, title: Word) -> bool:
@@ -99,7 +100,7 @@ def _is_surely_a_name(word: Word, title: Word) -> bool:
     if word.gap.startswith(".") and (term.titled or len(title.key) > 2):
         return False
     if title.term.titled and term.titled:
-        return term.frequent or not term.harmless
+        return term.frequent or term.strange
     acts = word.next.key in VERBS or (word.ends_phrase and not term.generic)
     return term.frequent and acts and not term.technical and title.term.upper == term.upper
 
@@ -111,7 +112,11 @@ def _follows_cue(cue: Word) -> bool:
     if cue.possessive or word.label or not _introduces(cue, gap) or run_on(word).key in INSTITUTIONS:
         return False
     if is_initial(word):
-        return term.upper and word.after.gap in (".", ". ", " ", "-") and _follows_initial(word.after)
+        return (
+            (term.upper or "." in word.after.gap)
+            and word.after.gap in (".", ". ", " ", "-")
+            and _follows_initial(word.after)
+        )
     if term.upper and len(word.key) <= 3 and not term.frequent:  # bare initials
         return term.strange and (word.cased or labelled or term.given or cue.key in _RELATIVES)
     if is_eponym(word):
@@ -165,7 +170,9 @@ def _introduces(cue: Word, gap: str) -> bool:
 
 def _follows_initial(word: Word) -> bool:
     name = names.past_particles(word)
-    return is_initial(word) or (may_be_name(name) and name.term.capital and not name.term.generic)
+    return is_initial(word) or (
+        may_be_name(name) and (name.term.capital or not name.cased) and not name.term.generic
+    )
 
 
 def _is_apposed(cue: Word) -> bool:

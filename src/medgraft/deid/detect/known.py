@@ -63,6 +63,7 @@ class Name:
 class Known:
     def __init__(self) -> None:
         self.names: dict[str, Name] = {}
+        self._official: list[Name] = []
         self._initials: set[str] = set()
         self._phrases: dict[str, Label] = {}
         self._prefixes: set[str] = set()
@@ -71,7 +72,10 @@ class Known:
         self, key: str, role: Role | None = None, *, sex: str | None = None, variants: Iterable[str] = ()
     ) -> None:
         if len(key) > 1 and (role or key not in self.names):
-            self.names[key] = Name(key, role, sex)
+            # Mark may be Mary's husband, but Mayr is Mary misspelt.
+            misspelt = None if role or look_up(key).frequent else self.name(key)
+            self.names[key] = misspelt or Name(key, role, sex)
+            self._official += [self.names[key]] if role else []
         for variant in variants:
             self.names.setdefault(variant, Name(key, role, sex))
 
@@ -107,18 +111,14 @@ class Known:
                     self.add_phrase(key, label)
 
     def name(self, key: str) -> Name | None:
-        """The known name that this word is, or is a small misspelling of."""
+        """The known name that this word is, or the roster's name that it shortens or misspells."""
         if key in self.names or len(key) < 3:
             return self.names.get(key)
-        for other, name in self.names.items():
-            if name.role == "given" and other == name.canonical and other.startswith(key):
-                return name  # a short form
-            slips = 2 if len(other) >= 9 else 1 if min(len(other), len(key)) >= 4 else 0
-            if (
-                name.role
-                and other == name.canonical
-                and OSA.distance(key, other, score_cutoff=slips) <= slips
-            ):
+        for name in self._official:
+            full = name.canonical
+            slips = 2 if len(full) >= 9 else 1 if min(len(full), len(key)) >= 4 else 0
+            shortened = name.role == "given" and full.startswith(key)
+            if shortened or OSA.distance(key, full, score_cutoff=slips) <= slips:
                 return name
         return None
 

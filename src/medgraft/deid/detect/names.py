@@ -132,9 +132,9 @@ def _continues(last: Word, word: Word) -> bool:
     if word.key in ("jr", "jnr", "snr", "iii"):
         return term.capital
     if word.gap == "-" and term.alphabetic and not word.label:  # Smith-Rose and Seo-yeon, but not Smith-led
-        return not term.ordinary or (
-            term.capital and not term.function and (term.listed or not term.harmless)
-        )
+        if term.capital and not term.function:
+            return term.listed or not term.harmless
+        return not term.ordinary or (not word.cased and term.frequent and not term.harmless)
     if not may_be_name(word) or word.key in _CALENDAR:
         return False
     unfinished = last.term.given or len(last.key) == 1 or last.key in PARTICLES or not last.term.listed
@@ -148,7 +148,9 @@ def _continues(last: Word, word: Word) -> bool:
         return term.upper and (term.namelike or (unfinished and term.surname))
     if term.upper != last.term.upper and len(last.key) > 1:
         return False
-    return term.namelike or (unfinished and (term.strange or term.surname))
+    return term.namelike or (
+        unfinished and (term.strange or term.frequent or (term.surname and word.ends_phrase))
+    )
 
 
 def reach_back(first: Word) -> Word:
@@ -182,9 +184,8 @@ def _leads(word: Word, name: Word) -> bool:
     if term.function:
         return term.titled and word.key in MODAL_NAMES
     if not term.titled:  # in a line without case, a given name before another
-        return (
-            not word.cased and (term.given or term.namelike) and not term.harmless and "c" not in term.flags
-        )
+        unusual = (term.given and "c" not in term.flags) or (term.strange and len(word.key) > 3)
+        return not word.cased and unusual and not term.harmless
     shortened = word.key in ("md", "mohd")  # Muhammad
     return shortened or (term.given and not term.generic and (term.frequent or not word.opens_sentence))
 

@@ -71,6 +71,8 @@ def _is_caseless_name(word: Word) -> bool:
         return term.common_given and not term.harmless and not word.cased and word.next.key in PERSON_VERBS
     if term.frequent:
         return len(word.key) > 2
+    if is_initial(word.before) and word.gap == ". " and term.namelike:
+        return True
     unmarked = term.upper or not word.cased
     return (
         unmarked and len(word.key) > 3 and ((term.namelike and term.listed) or word.next.key in PERSON_VERBS)

@@ -60,19 +60,20 @@ def region_end(word: Word) -> Word | None:
 def with_region(last: Word) -> Word:
     """Take in the state or province after a town."""
     word = last.after
-    if word.label or word.gap not in (", ", " ", ",") or not word.term.capital:
+    if word.label or word.gap not in (", ", " ", ",") or (word.cased and not word.term.capital):
         return last
-    if word.term.text in _REGION_CODES:
+    if word.term.text.upper() in _REGION_CODES and not word.term.titled:
         # MS, CT and OR are also a disease, a scan and a word.
-        doubtful = word.term.harmless and not _closes_address(word)
+        doubtful = (word.term.harmless or word.term.ordinary) and not _closes_address(word)
         return last if doubtful else word
     return next((end for text, end in phrases(word) if text in REGIONS), last)
 
 
 def _closes_address(code: Word) -> bool:
-    return code.after.label == Label.ADDRESS or (
-        code.gap != " " and (code.ends_phrase or code.next.term.function)
-    )
+    if code.after.label == Label.ADDRESS:
+        return True
+    word = code.term.function and not code.cased
+    return code.gap != " " and (code.ends_phrase or (code.next.term.function and not word))
 
 
 def run_on(first: Word) -> Word:
@@ -98,15 +99,13 @@ def _is_capitals_noun(word: Word) -> bool:
 
 
 def continues_phrase(word: Word) -> bool:
-    """Whether a capitalised word belongs with the proper noun beside it."""
+    """Whether the word belongs with the proper noun beside it."""
     term = word.term
     if word.label not in (None, Label.PLACE, Label.ORGANIZATION) or word.is_heading or word.key in _CALENDAR:
         return False
-    if term.upper:
-        return (
-            term.strange
-            or (word.gap == "-" and word.before.term.upper)
-            or word.key in HEADS
-            or _is_capitals_noun(word)
-        )
-    return term.titled and not term.function and word.key not in PEOPLE
+    if term.titled:
+        return not term.function and word.key not in PEOPLE
+    if not term.upper:
+        return not word.cased and (term.namelike or word.key in INSTITUTION_WORDS) and not term.harmless
+    tied = word.gap in ("-", " & ") and word.before.term.upper
+    return term.strange or tied or word.key in HEADS or _is_capitals_noun(word)

@@ -9,6 +9,7 @@ from medgraft.deid.detect.phrases import (
     PREPOSITIONS,
     REGIONS,
     continues_phrase,
+    is_joined,
     is_proper,
     preposition,
     region_end,
@@ -31,7 +32,7 @@ def find_proper_nouns(page: Page) -> None:
     done = 0
     for word in page.words:
         if _is_caseless_place(word):
-            page.mark(word, word, Label.ORGANIZATION if _is_led(word) else Label.PLACE)
+            page.mark(word, run_on(word), Label.ORGANIZATION if _is_led(word) else Label.PLACE)
         if word.start < done or not word.term.capital or word.label not in (None, Label.PLACE):
             continue
         if not (continues_phrase(word) or _is_led(word) or _is_prefix(word)):
@@ -48,10 +49,14 @@ def find_proper_nouns(page: Page) -> None:
 
 def _is_caseless_place(word: Word) -> bool:
     """`seen at tallaght`, in a note typed without capitals."""
-    if word.cased or word.label or not word.term.strange or len(word.key) < 4 or word.key in REGIONS:
+    term = word.term
+    if word.cased or word.label or term.harmless or len(word.key) < 3 or word.key in REGIONS:
         return False
-    placed = preposition(word) in PREPOSITIONS and (word.term.namelike or word.prior.prior.key in _WORKING)
-    return (placed or (_is_led(word) and word.prior.key != "the")) and not _is_clinical([word])
+    led = _is_led(word) and word.prior.key != "the"
+    if term.strange:
+        placed = preposition(word) in PREPOSITIONS and (term.namelike or word.prior.prior.key in _WORKING)
+        return len(word.key) > 3 and (placed or led) and not _is_clinical([word])
+    return led and is_proper(term) and is_joined(word.after) and is_proper(word.after.term)
 
 
 def _is_led(word: Word) -> bool:
@@ -72,9 +77,17 @@ def _is_prefix(word: Word) -> bool:
 
 
 def _is_clinical(run: list[Word]) -> bool:
-    """An eponym, a medicine or the name of a scale."""
-    eponym = any(is_eponym(word) for word in run if word.term.listed or word.term.coined)
-    return eponym or is_medicine(run[0]) or is_medicine(run[-1]) or (len(run) > 1 and run[-1].key in _SCALES)
+    """An eponym, a medicine, a scale, or a diagnosis in capitals."""
+    first, last = run[0], run[-1]
+    if any(is_eponym(word) for word in run if word.term.listed or word.term.coined):
+        return True
+    if is_medicine(first) or is_medicine(last) or (len(run) > 1 and last.key in _SCALES):
+        return True
+    medical = any(word.key in FINDINGS or word.term.medical or word.term.drug for word in run)
+    named = preposition(first) in PREPOSITIONS - {"to", "from", "in"} or any(
+        word.label or word.term.namelike or word.key in HEADS for word in run
+    )
+    return medical and len(run) > 1 and not named
 
 
 def _kind(run: list[Word], lower: set[str]) -> Label | None:
@@ -124,7 +137,7 @@ def _stands_out(run: list[Word], lower: set[str]) -> bool:
         return True
     if run[-1].next.is_heading or _is_in_heading(first):
         return False
-    unusual = [word.term for word in inside if not word.term.harmless and not word.term.medical]
+    unusual = [w.term for w in inside if not (w.term.harmless or w.term.medical or w.key in _SERVICES)]
     if first.opens_sentence:
         return bool(unusual) and not first.term.harmless and any(is_proper(word.term) for word in run)
     if any(term.listed or is_proper(term) for term in unusual):

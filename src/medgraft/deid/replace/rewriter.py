@@ -17,6 +17,7 @@ from medgraft.deid.replace.surrogates import Surrogates
 from medgraft.deid.spans import Label, Span
 from medgraft.notes import DateOrder, Note
 
+StandIn = Callable[[Label, str], str]
 Style = Literal["surrogates", "tags", "placeholders"]
 DatePolicy = Literal["year", "shift", "remove"]
 
@@ -32,8 +33,7 @@ class Rewriter:
     date_order: DateOrder | None = None
     placeholders: Mapping[str, str] = field(default_factory=dict)
 
-    def text(self, note: Note, spans: Sequence[Span], patient: str, known: Known, sex: str | None) -> str:
-        stand_in = self._stand_ins(patient, known, sex)
+    def text(self, note: Note, spans: Sequence[Span], patient: str, stand_in: StandIn) -> str:
         source = note.text
         order = None
         if self.dates == "shift":
@@ -63,7 +63,7 @@ class Rewriter:
             return None
         return (date + self._shift(patient)).isoformat() if self.dates == "shift" else str(date.year)
 
-    def _stand_ins(self, patient: str, known: Known, sex: str | None) -> Callable[[Label, str], str]:
+    def stand_ins(self, patient: str, known: Known, sex: str | None) -> StandIn:
         if self.style == "surrogates":
             return Surrogates(self.key, patient, known)
         if self.style == "placeholders":

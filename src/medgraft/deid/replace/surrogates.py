@@ -10,11 +10,12 @@ from medgraft.deid.detect.known import Known, Name
 from medgraft.deid.detect.page import WORD
 from medgraft.deid.folding import fold
 from medgraft.deid.key import Key
-from medgraft.deid.lexicon import flags, look_up, words
+from medgraft.deid.lexicon import any_of, flags, look_up, words
 from medgraft.deid.spans import Label
 
 _TOWNS = sorted((start + end).title() for start in words("town_starts") for end in words("town_ends"))
 _INSTITUTIONS = words("institutions")
+_PARTICLES = re.compile(rf"\b{any_of('particles')} (?=\w)")
 _PATIENCE = 100
 
 
@@ -64,15 +65,13 @@ class Surrogates:
     def __call__(self, label: Label, text: str) -> str:
         match label:
             case Label.NAME:
-                return WORD.sub(
-                    lambda word: cased_like(word[1], self._name(fold(word[1]))) + (word[2] or ""), text
-                )
+                return WORD.sub(self._name_word, _PARTICLES.sub("", text))
             case Label.PLACE:
                 return cased_like(text, self._town(text))
             case Label.ORGANIZATION:
                 kinds = [word for word in re.findall(r"\w+", text) if fold(word) in _INSTITUTIONS]
                 return cased_like(text, f"{self._town(text)} {kinds[0].title() if kinds else 'Center'}")
-            case Label.ADDRESS if re.search(r"[^\W\d]{4}", text):
+            case Label.ADDRESS if re.search(r"\b[^\W\d]{3,}\b", text):
                 return self._other(text, lambda n: f"{n % 899 + 101} {_pick(_TOWNS, n >> 16)} Street")
             case Label.EMAIL:
                 return self._other(text, lambda n: f"{_pick(_pool('S'), n).lower()}@example.org")
@@ -90,10 +89,11 @@ class Surrogates:
     def _town(self, original: str) -> str:
         return self._other(original, lambda n: _pick(_TOWNS, n))
 
+    def _name_word(self, word: re.Match[str]) -> str:
+        return cased_like(word[1], self._name(fold(word[1]))) + (word[2] or "")
+
     def _name(self, key: str) -> str:
-        if len(key) == 1 or (
-            len(key) <= 3 and not look_up(key).listed and key not in self._known.names.keys() - {key}
-        ):
+        if len(key) == 1 or (len(key) <= 3 and not look_up(key).listed):  # initials
             return "".join(self._other(letter, lambda n: _pick(string.ascii_uppercase, n)) for letter in key)
         name = describe(key, self._known)
         if name.canonical not in self._names:
