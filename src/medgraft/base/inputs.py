@@ -70,6 +70,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def encoding_of(sample: bytes, path: PathLike) -> str:
     """The codec for text that Unicode-aware or Western Windows programs saved."""
+    # Valid UTF-8 is UTF-8; left to guess, the library takes some of it for Windows text.
+    if b"\0" not in sample and sample.decode(errors="ignore").encode() == sample:
+        return "utf-8-sig"
     match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise MedgraftError(f"{path} is not text in a known encoding; save it as UTF-8.")

@@ -1,0 +1,74 @@
+"""`medgraft demo`."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from medgraft.cli.display import print_table
+from medgraft.cli.terms.evaluate import print_rankings
+from medgraft.cli.terms.model_options import Device, EncoderName, given
+
+app = typer.Typer()
+
+_SHOWN = 6
+
+
+@app.command()
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to keep the results.")
+    ] = Path("medgraft-demo"),
+    encoder: EncoderName = None,
+    device: Device = None,
+) -> None:
+    """See both jobs run on packaged data."""
+    from medgraft.cli.demo_notes import run_notes_demo
+
+    _place_concepts(output, given(encoder=encoder, device=device))
+    run_notes_demo(output)
+    print(
+        f'Try a name of your own: medgraft terms place {output / "model"} --name "juvenile absence epilepsy type 3"'
+    )
+
+
+def _place_concepts(folder: Path, settings: dict[str, Any]) -> None:
+    from medgraft.base.model_folder import check_model_output
+    from medgraft.base.table_writer import write_rows
+    from medgraft.placement import Placer
+    from medgraft.placement.evaluation import evaluate_placement
+    from medgraft.terminology import read_terminology
+
+    check_model_output(folder / "model")
+    old, new = (
+        read_terminology(str(files("medgraft") / "demo_data" / f"mondo-nervous-system-{year}.obo.gz"))
+        for year in (2024, 2025)
+    )
+    print(
+        f"Training on {len(old):,} nervous system disorders of Mondo, January 2024 (Monarch Initiative, CC BY 4.0),\n"
+        "then placing those added by February 2025, from their names alone.\n",
+        flush=True,
+    )
+    placer = Placer.fit(old, **settings)
+    placer.save(folder / "model")
+    result = evaluate_placement(placer, new)
+    write_rows(folder / "requests.csv", ({"name": each.name} for each in result.placements), ["name"])
+    result.save(folder / "placed.xlsx")
+
+    # The batch is shuffled, so its first rows are a fair sample, misses included.
+    rows = [
+        (
+            placement.name,
+            f"{placement.parents[0].name} ({placement.parents[0].probability:.2f})",
+            "\n".join(each.name for each in real),
+            rank,
+        )
+        for placement, real, rank in zip(result.placements, result.real_parents, result.ranks, strict=True)
+        if any(parent.id in old for parent in real)
+    ]
+    shown = ((*cells, rank or "missed") for *cells, rank in rows[:_SHOWN])
+    print_table(
+        ["New concept", "First suggestion", "Curators' choice", "Its rank"], shown, title="A random sample"
+    )
+    print_rankings(result)

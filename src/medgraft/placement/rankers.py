@@ -1,0 +1,50 @@
+"""Everything that training learns, and how it is stored."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.special import softmax
+
+from medgraft.placement.arrays import Flags, Floats
+from medgraft.placement.network import Weights, log_shares
+from medgraft.placement.trees import Trees
+
+_QUESTIONS = ("parents", "peers", "proposal", "moves", "duplicates")
+
+
+@dataclass(frozen=True)
+class Rankers:
+    networks: Sequence[Weights]
+    """The first pass, one network per half of the rehearsed requests."""
+    parents: Trees
+    peers: Trees
+    proposal: Trees
+    moves: Trees
+    duplicates: Trees
+    leaf_share: float
+    """The share of belief that went to leaves in training."""
+
+    def first_pass(self, features: Floats, barred: Flags) -> Floats:
+        """Each candidate's share of its request's belief."""
+        scores = np.mean([log_shares(weights, features) for weights in self.networks], axis=0)
+        return np.asarray(softmax(np.where(barred, -1e4, scores), axis=1))
+
+    def save(self, folder: Path) -> None:
+        for number, weights in enumerate(self.networks):
+            save_file(dict(weights), folder / f"network-{number}.safetensors")
+        trees = {question: getattr(self, question).to_text() for question in _QUESTIONS}
+        (folder / "trees.json").write_text(
+            json.dumps(trees | {"leaf_share": self.leaf_share}), encoding="utf-8"
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = json.loads((folder / "trees.json").read_bytes())
+        networks = [load_file(folder / f"network-{number}.safetensors") for number in (0, 1)]
+        trees = {question: Trees.from_text(stored[question]) for question in _QUESTIONS}
+        return cls(networks, leaf_share=stored["leaf_share"], **trees)

@@ -1,0 +1,86 @@
+"""Running a batch of requests through the search and the trained rankers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from medgraft.base.progress import progress
+from medgraft.placement.arrays import Flags, Floats, Ints, Matrix, lookup, pick, top
+from medgraft.placement.batch import SHORTLIST, Batch
+from medgraft.placement.belief import adapt_to_batch, blend
+from medgraft.placement.index import CANDIDATES, WANTED, Found, Index
+from medgraft.placement.rankers import Rankers
+from medgraft.placement.requested import Requested
+from medgraft.placement.texts import Texts
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays of requests × options. The shortlist is the first columns of `candidates`."""
+
+    candidates: Ints
+    examples: Ints
+    parent: Floats
+    proposed: Floats
+    """For the shortlist: `parent`, allowing that another request may be the parent instead."""
+    peers: Ints
+    peer_parent: Floats
+    movers: Ints
+    move: Floats
+    namesakes: Ints
+
+
+def score(
+    index: Index,
+    rankers: Rankers,
+    requests: Texts,
+    *,
+    count: int,
+    requested: Requested,
+    barred: Matrix,
+    alone: Flags,
+) -> Scores:
+    """Score at least `count` candidates a request. `barred` marks concepts that cannot be its parent."""
+    parts: list[Found] = []
+    ranked: list[list[Any]] = []
+    done = 0
+    with progress("Placing", total=len(requests), unit="requests") as bar:
+        for found in index.find(requests, max(CANDIDATES, count), requested.concepts):
+            rows = done + np.arange(len(found.candidates))[:, None]
+            belief = rankers.first_pass(found.features, lookup(barred, rows, found.candidates) > 0)
+            order = top(
+                belief + WANTED * lookup(requested.concepts, rows, found.candidates), max(SHORTLIST, count)
+            )
+            parts.append(found.reorder(order[:, :SHORTLIST]))
+            ranked.append([pick(values, order) for values in (belief, found.candidates, found.examples)])
+            done += len(rows)
+            bar.update(len(rows))
+
+    found = Found.join(parts)
+    first, candidates, examples = map(np.concatenate, zip(*ranked, strict=True))
+    allowed = lookup(barred, np.arange(done)[:, None], found.candidates) == 0
+    batch = Batch(index, requests, found, alone=alone, wanted=requested.peers)
+    shortlisted = first[:, :SHORTLIST]
+    belief = blend(shortlisted, rankers.parents.predict(batch.parent_features(shortlisted)))
+    belief = adapt_to_batch(belief, index.is_leaf[found.candidates], rankers.leaf_share)
+    peer_parent = rankers.peers.predict(batch.peer_features(belief)) * batch.is_peer
+    proposed = rankers.proposal.predict(batch.proposal_features(belief, peer_parent)) * allowed
+    movers, features = batch.move_features(belief)
+    return Scores(
+        candidates=candidates,
+        examples=examples,
+        # What missed the shortlist stays behind it, so asking for more suggestions only adds to the end.
+        parent=np.hstack(
+            [
+                belief,
+                np.minimum(first[:, SHORTLIST:], belief.min(axis=1, keepdims=True, where=allowed, initial=1)),
+            ]
+        ),
+        proposed=proposed,
+        peers=batch.peers,
+        peer_parent=peer_parent,
+        movers=movers,
+        move=rankers.moves.predict(features),
+        namesakes=found.namesakes,
+    )
