@@ -117,3 +117,10 @@ def test_a_cell_too_long_for_a_workbook_is_refused_not_cut(tmp_path):
     with pytest.raises(MedgraftError, match="32,767"):
         write_rows(tmp_path / "out.xlsx", [{"name": "a" * 40_000}], ["name"])
     assert not list(tmp_path.iterdir())
+
+
+def test_parquet_keeps_a_type_that_shows_only_late(tmp_path):
+    records = [{"score": None, "links": []}] * 4500 + [{"score": 1.5, "links": [{"id": "a"}]}]
+    write_rows(tmp_path / "out.parquet", records, ["score", "links"])
+    assert pl.read_parquet(tmp_path / "out.parquet").to_dicts() == records
+    assert [path.name for path in tmp_path.iterdir()] == ["out.parquet"]

@@ -24,7 +24,8 @@ def sheet(tmp_path, text):
 def test_a_curators_sheet(tmp_path, explanation):
     text = (
         "Requests for March\n\nRequest ID;Preferred Term;Definition;Synonym(s);Suggested parent\n"
-        f"{explanation}900000000000207008;Liver  cyst ;A cyst.;hepatic cyst | t(9\\|22);T:0002\n;;;;\n7;a;;;\n7;;;b;\n"
+        f"{explanation}900000000000207008;Liver  cyst ;A cyst.;hepatic cyst | t(9\\|22);T:0002\n"
+        ";;;;\n7;a;;;\n7;;;b;\n"
     )
     assert read_requests(sheet(tmp_path, text)) == [
         Request("Liver cyst", "900000000000207008", "A cyst.", ("hepatic cyst", "t(9|22)"), "T:0002"),

@@ -63,7 +63,7 @@ def resolve(header: Sequence[str], columns: Sequence[Column], source: str) -> di
             raise MedgraftError(f"{source} has no {column.name} column; head one {choices}.")
         if len(positions) > 1:
             raise MedgraftError(
-                f"{source} has two {column.name} columns (numbers {positions[0] + 1} and {positions[1] + 1}); "
-                "rename or remove one."
+                f"{source} has two {column.name} columns (numbers {positions[0] + 1} and "
+                f"{positions[1] + 1}); rename or remove one."
             )
     return {name: positions[0] for name, positions in found.items()}

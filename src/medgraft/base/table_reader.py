@@ -159,7 +159,8 @@ def _parquet_records(path: Path) -> Iterator[Mapping[str, Any]]:
     import polars as pl
 
     try:
-        for batch in pl.scan_parquet(path, glob=False).collect_batches(chunk_size=1024):
+        source = read_bytes(path, MAX_WORKBOOK_BYTES) if path.suffix.lower() == ".gz" else path
+        for batch in pl.scan_parquet(source, glob=False).collect_batches(chunk_size=1024):
             yield from batch.iter_rows(named=True)
     except (pl.exceptions.PolarsError, OSError):
         raise MedgraftError(f"{path} is cut short or is not a Parquet file; export it again.") from None

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from medgraft.base.outputs import atomic, check_output
 
 Record = Mapping[str, Any]
 
+_PARQUET_PART_ROWS = 2000
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _to_json = partial(json.dumps, ensure_ascii=False, default=str)
 
@@ -74,7 +76,17 @@ def _write_jsonl(path: Path, rows: Iterable[list[Any]], columns: Sequence[str]) 
 def _write_parquet(path: Path, rows: Iterable[list[Any]], columns: Sequence[str]) -> None:
     import polars as pl
 
-    pl.DataFrame(list(rows), schema=list(columns), orient="row", infer_schema_length=None).write_parquet(path)
+    # Written in parts to keep memory flat, then joined, since a column's type may show only in a late row.
+    parts: list[Path] = []
+    remaining = iter(rows)
+    while (batch := list(islice(remaining, _PARQUET_PART_ROWS))) or not parts:
+        parts.append(path.with_suffix(f".{len(parts)}"))
+        pl.DataFrame(batch, schema=list(columns), orient="row", infer_schema_length=None).write_parquet(
+            parts[-1]
+        )
+    pl.concat([pl.scan_parquet(part, glob=False) for part in parts], how="vertical_relaxed").sink_parquet(
+        path
+    )
 
 
 def _write_workbook(path: Path, rows: Iterable[list[Any]], columns: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """`medgraft demo`."""
 
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
@@ -28,9 +29,7 @@ def demo(
 
     _place_concepts(output, given(encoder=encoder, device=device))
     run_notes_demo(output)
-    print(
-        f'Try a name of your own: medgraft terms place {output / "model"} --name "juvenile absence epilepsy type 3"'
-    )
+    print(f'Try a name of your own: {sys.argv[0]} terms place {output / "model"} --name "pontine abscess"')
 
 
 def _place_concepts(folder: Path, settings: dict[str, Any]) -> None:
@@ -46,8 +45,9 @@ def _place_concepts(folder: Path, settings: dict[str, Any]) -> None:
         for year in (2024, 2025)
     )
     print(
-        f"Training on {len(old):,} nervous system disorders of Mondo, January 2024 (Monarch Initiative, CC BY 4.0),\n"
-        "then placing those added by February 2025, from their names alone.\n",
+        f"Training on {len(old):,} nervous system disorders of Mondo, January 2024,\n"
+        "then placing those added by February 2025, from their names alone.\n"
+        "Mondo is by the Monarch Initiative, under CC BY 4.0.\n",
         flush=True,
     )
     placer = Placer.fit(old, **settings)

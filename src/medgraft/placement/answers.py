@@ -94,7 +94,7 @@ class Answers:
         return [each for each in reached if each < self._size]
 
     def _semantic_tag(self, request: int, parent: int) -> str | None:
-        """That of the most similar sibling, as a disorder can be the child of a finding; else the parent's."""
+        """The most similar sibling's, as a disorder can be the child of a finding; else the parent's."""
         examples = self._scores.examples[request][self._scores.candidates[request] == parent]
         tag: str | None = self._tags[int(examples[0, 0]) if len(examples) and examples[0, 0] >= 0 else parent]
         return tag

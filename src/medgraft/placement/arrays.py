@@ -87,7 +87,7 @@ def top(scores: Floats, count: int) -> Ints:
 
 
 def _top_of_few(scores: Floats, count: int) -> Ints:
-    # Sorting one integer that holds both score and column is quick whatever the ties, and breaks them by column.
+    # One integer that holds both score and column sorts quickly, however many scores tie.
     bits = np.ascontiguousarray(-scores + 0.0, dtype=np.float32).view(np.int32)
     keys = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)).astype(np.int64) << 32) | np.arange(scores.shape[1])
     if count < scores.shape[1]:

@@ -36,7 +36,7 @@ class Batch:
     def __init__(
         self, index: Index, requests: Texts, found: Found, *, alone: Flags, wanted: Matrix | None = None
     ) -> None:
-        """`found` holds the shortlist. Requests marked `alone` have and are no peers; `wanted` marks some to include."""
+        """`found` is the shortlist. A request `alone` has and is no peer; `wanted` peers are included."""
         self.index, self.requests, self.found = index, requests, found
         search = Search(index.space, requests)
         peers: list[Ints] = []
@@ -61,17 +61,14 @@ class Batch:
 
     def _of_peers(self, belief: Matrix) -> Floats:
         """Requests × peers × candidates: the peer's belief in the request's candidate."""
-        return (
-            lookup(belief, self.peers[:, :, None], self.found.candidates[:, None, :])
-            * self.is_peer[..., None]
-        )
+        believed = lookup(belief, self.peers[:, :, None], self.found.candidates[:, None, :])
+        return np.asarray(believed * self.is_peer[..., None])
 
     def _related(self, links: Matrix) -> Floats:
         """Requests × candidates × candidates: whether the second is linked above the first."""
         candidates = self.found.candidates
-        return lookup(links, candidates[:, :, None], candidates[:, None, :]) * ~np.eye(
-            candidates.shape[1], dtype=bool
-        )
+        linked = lookup(links, candidates[:, :, None], candidates[:, None, :])
+        return np.asarray(linked * ~np.eye(candidates.shape[1], dtype=bool))
 
     def parent_features(self, belief: Floats) -> Floats:
         """Is this concept a direct parent, if any existing concept is?"""

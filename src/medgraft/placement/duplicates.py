@@ -39,7 +39,7 @@ def _keys(tokens: pl.Series) -> pl.DataFrame:
 
 
 class Namesakes:
-    """Describes a request's name against each label of a concept, by what the terminology's synonyms teach."""
+    """Compares a request's name with concepts' labels, by what the terminology's synonyms teach."""
 
     def __init__(self, index: Index) -> None:
         self.index = index

@@ -96,9 +96,10 @@ def evaluate_placement(
     trial = held_out(terminology, seed) if new is None else between_releases(terminology, new, seed)
     if not any(trial.old_parents):
         raise MedgraftError(
-            f"No concept of {new.release.name} is new and has a parent in {terminology.release.name}; give the older release first."
+            f"No concept of {new.release.name} is new and has a parent in {terminology.release.name}; "
+            "give the older release first."
             if new is not None
-            else f"{terminology.release.name} has too few IS-A links to hold concepts out; give a larger hierarchy."
+            else f"{terminology.release.name} has too few links to hold any out; give a larger hierarchy."
         )
     if len(trial.concepts) > MAX_REQUESTS:
         raise MedgraftError(

@@ -48,7 +48,7 @@ def choose_new(
 
 
 def edges_without(hierarchy: Hierarchy, new: Flags) -> Ints:
-    """The links among the concepts that stay, renumbered; an orphan goes to its nearest remaining ancestors."""
+    """The links among the concepts that stay, renumbered; orphans go to their nearest ancestors."""
     old, gone = np.flatnonzero(~new), np.flatnonzero(new)
     links = frontier = hierarchy.parents[old]
     direct = links[:, old]

@@ -1,4 +1,4 @@
-"""Reporting duplicates: requests that match a label, a retired concept or each other, or that a model suspects."""
+"""Reporting duplicates: equal words with a label, a retired concept or a request, or the model's guess."""
 
 import numpy as np
 import polars as pl
@@ -105,7 +105,7 @@ class Matcher:
 
 
 def repeated_requests(requests: Texts) -> Ints:
-    """For each request, the first one that has its name as a name or synonym, or the reverse; often itself."""
+    """For each request, the first whose name is one of its labels, or the reverse; often itself."""
     first = np.arange(len(requests))
     asker = requests.owns.T.tocsr().indices
     names = requests.labels.tokens.head(len(requests))

@@ -103,7 +103,7 @@ class Placer:
         return cls(terminology, settings, encoder, concepts, rankers)
 
     def under(self, root: str) -> Self:
-        """This model, without retraining, for one hierarchy: a concept, by id or name, and its descendants."""
+        """This model, without retraining, for one concept (by id or name) and its descendants."""
         part = self.terminology.under(root)
         _check_links(part)
         rows = [self.terminology.positions[id] for id in part.table["id"]]
@@ -165,7 +165,7 @@ class Placer:
         return self.place_all([request], top=top)[0]
 
     def place_all(self, requests: PathLike | Iterable[Any], *, top: int = 10) -> Placements:
-        """Place a batch: a sheet's path, a data frame, or names, mappings or `Request`s. Each gets a result."""
+        """One result per request in a sheet, a data frame, or a list of names, mappings or `Request`s."""
         check_top(top)
         batch = as_requests(requests)
         placeable = [request for request in batch if not request.problem]
@@ -236,13 +236,12 @@ class Placer:
         return self.terminology.table["semantic_tag"].drop_nulls().unique().str.to_lowercase().to_list()
 
     def _barred(self, requests: int, same_name: list[tuple[int, int]]) -> Matrix:
-        """A request that is an existing concept belongs neither under that concept nor under its descendants."""
+        """A request that is an existing concept belongs under neither it nor its descendants."""
         hierarchy = self.terminology.hierarchy
         if not same_name or self._index.wording.repeats_names:
             return from_pairs([], [], (requests, hierarchy.size))
-        return (
-            from_pairs(*zip(*same_name, strict=True), shape=(requests, hierarchy.size)) @ hierarchy.subtrees
-        )
+        rows, concepts = np.transpose(same_name)
+        return from_pairs(rows, concepts, (requests, hierarchy.size)) @ hierarchy.subtrees
 
 
 def _echo(request: Request) -> Placement:

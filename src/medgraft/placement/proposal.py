@@ -35,7 +35,7 @@ class Graft:
         return reached
 
     def add_parents(self, options: Iterable[Option]) -> None:
-        """Likeliest first: each request gets its best parent that closes no cycle, and others that add something."""
+        """Likeliest first: each request gets its best parent that closes no cycle, and unrelated others."""
         for probability, child, parent in sorted(options, key=lambda option: -option[0]):
             chosen = self.parents[child]
             if chosen and probability < FURTHER_PARENT:

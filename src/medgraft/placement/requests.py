@@ -20,36 +20,25 @@ MAX_NAME_CHARACTERS = 2_000
 MAX_SYNONYMS = 200
 MAX_TOP = 500
 
-_NAME = (
-    "label",
-    "preferred term",
-    "preferred label",
-    "preferred name",
-    "term name",
-    "term label",
-    "concept name",
-)
-_LOOSE_NAME = (
-    "requested term",
-    "proposed term",
-    "proposed name",
-    "new term",
-    "new concept",
-    "term",
-    "concept",
-    "fsn",
-)
+_HEADINGS = {
+    "id": "request id, request number, request no, local id, temporary id, identifier, term id, concept id, "
+    "code",
+    "name": "label, preferred term, preferred label, preferred name, term name, term label, concept name, "
+    "requested term, proposed term, proposed name, proposed label, new term, new term label, new term name, "
+    "new concept, term, concept, fsn, fully specified name",
+    "definition": "def, text definition, textual definition, proposed definition, description",
+    "synonyms": "synonym, exact synonyms, exact synonym, alternative names, other names, aliases",
+    "parent": "suggested parent, proposed parent, parent id, parent term, parent name, parent label, "
+    "parents, suggested parents, is a, superclass",
+}
 _COLUMNS = [
-    Column("id", ("request id", "request number", "request no", "local id", "temporary id", "identifier", "term id", "concept id", "ref", "code")),
-    Column("name", (*_NAME, *_LOOSE_NAME, "fully specified name"), required=True),
-    Column("definition", ("def", "text definition", "textual definition", "proposed definition", "description")),
-    Column("synonyms", ("synonym", "exact synonyms", "exact synonym", "alternative names", "other names", "aliases")),
-    Column("parent", ("suggested parent", "proposed parent", "parent id", "parent term", "parent name", "parent label", "parents", "suggested parents", "is a", "superclass")),
-]  # fmt: skip
+    Column(name, tuple(others.split(", ")), required=name == "name") for name, others in _HEADINGS.items()
+]
 
 # What stands in the row under the headings of a ROBOT template or a bulk request form.
 _NO_NAME = re.compile(
-    r"^LABEL$|^A rdfs:label|(?i:^\W*(e\.g\.|please\b|(required|mandatory)\s*([^\w\s]|$))|\((required|mandatory)\)"
+    r"^LABEL$|^A rdfs:label|(?i:^\W*(e\.g\.|please\b|(required|mandatory)\s*([^\w\s]|$))"
+    r"|\((required|mandatory)\)"
     r"|\b(name|label|term|definition|id|identifier|parent|synonyms?) (of|for) (the|this|your) "
     r"(\w+ ){0,2}(term|concept|request|class)\b)"
 )
@@ -153,7 +142,7 @@ def _explains(row: Row) -> bool:
 
 
 def _split(cell: str) -> Iterator[str]:
-    """At `|` and line ends. A semicolon counts only if there is no `|` and a space follows: "t(9;22)" is one name."""
+    """At line ends and `|`, or lacking any `|` at a semicolon and space: "t(9;22)" is one name."""
     separator = r"(?<!\\)\||\n" if "|" in cell else r";\s|\n"
     return (part.replace("\\|", "|") for part in re.split(separator, cell))
 

@@ -106,7 +106,7 @@ class Placements(Sequence[Placement]):
         return pl.DataFrame(self._flat_rows(), infer_schema_length=None)
 
     def save(self, path: PathLike, **columns: Sequence[Any]) -> None:
-        """Write nested records to .jsonl and .parquet, or flat rows to .csv, .tsv and .xlsx, with any further columns."""
+        """Write nested records (.jsonl, .parquet) or flat rows (.csv, .tsv, .xlsx), with any `columns`."""
         rows = [placement.to_dict() for placement in self] if is_nested(path) else self._flat_rows()
         for name, cells in columns.items():
             for row, cell in zip(rows, cells, strict=True):

@@ -81,7 +81,7 @@ class Search:
 
     def similarities(self, queries: Texts, points: Points) -> dict[str, Floats]:
         """Queries × texts for each view, and for their blend under "all"."""
-        views = {"meaning": points.meaning @ self.meaning.T}
+        views: dict[str, Floats] = {"meaning": points.meaning @ self.meaning.T}
         views |= {view: (bag @ self._postings[view]).toarray() for view, bag in points.bags.items()}
         views["label"] = self.best_label(queries.name)
         blend = np.zeros_like(views["meaning"])

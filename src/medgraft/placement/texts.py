@@ -56,7 +56,7 @@ class Texts:
 
     @classmethod
     def build(cls, table: pl.DataFrame, vectors: Floats, known: Vocabularies | None = None) -> Self:
-        """Read the columns name, synonyms, related_synonyms and definition; learn vocabularies if none is given."""
+        """From the columns name, synonyms, related_synonyms and definition, in `known` or new columns."""
         size = len(table)
         exact_owner, exact = flatten(table["synonyms"])
         related_owner, related = flatten(table["related_synonyms"])

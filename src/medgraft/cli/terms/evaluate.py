@@ -79,10 +79,11 @@ def print_rankings(result: "Evaluation") -> None:
     rows = (
         (each.method, each.hits_at_1, each.hits_at_5, each.hits_at_10, each.mrr) for each in result.rankings
     )
-    title = f"{result.scored:,} of {result.submitted:,} new concepts have a parent in the older release (95% intervals)"
+    title = f"{result.scored:,} of {result.submitted:,} new concepts have a parent in the older release"
     print_table(["Method", "Hits@1", "Hits@5", "Hits@10", "MRR"], rows, title=title)
     print(
-        f"First suggestions: mean probability {result.mean_probability:.2f}, calibration error {result.calibration_error:.2f}.\n"
+        f"Intervals are 95%. First suggestions have mean probability {result.mean_probability:.2f} "
+        f"and calibration error {result.calibration_error:.2f}.\n"
     )
 
 

@@ -39,7 +39,8 @@ def load_model(folder: Path, device: str | None, root: str | None, fixed: dict[s
 
     for name in fixed:
         raise MedgraftError(
-            f"{folder} is a trained model, so --{name.replace('_', '-')} cannot change it; leave that out, or give the release."
+            f"{folder} is a trained model, so --{name.replace('_', '-')} cannot change it; "
+            "leave that out, or give the release."
         )
     placer = Placer.load(folder, device=device)
     return placer.under(root) if root else placer
