@@ -2,7 +2,7 @@
 
     python benchmarks/deid.py DATA accuracy [--model dslim/bert-base-NER]
     python benchmarks/deid.py DATA speed --peers OTHER_VENV/bin/python
-    python benchmarks/deid.py DATA scale [--notes 75000]
+    python benchmarks/deid.py DATA scale [--letters 15000]
 
 DATA holds letters/{notes.jsonl,roster.csv} and deid/{asq-phi,aci-notes,aci-exams}.jsonl.
 """
@@ -68,7 +68,11 @@ def scale(data: Path, largest: int, scratch: Path) -> None:
             {"id": str(i), "patient_id": f"{note.patient_id}-{i // len(notes)}", "text": note.text}
             for i, note in enumerate(islice(cycle(notes), size))
         )
-        run_command(f"{size:,} notes", rows, scratch)
+        run_command(f"{size:,} letters", rows, scratch)
+    questions = list(read_notes(data / "deid/asq-phi.jsonl"))
+    for size in (7_500, 75_000):
+        rows = ({"patient_id": f"p{i}", "text": n.text} for i, n in enumerate(islice(cycle(questions), size)))
+        run_command(f"{size:,} questions", rows, scratch)
     text = "\n".join(note.text for note in notes)
     for megabytes in (1, 5):
         run_command(f"one note of {megabytes} MB", [{"text": (text * 100)[: megabytes * 10**6]}], scratch)
@@ -97,7 +101,7 @@ def main() -> None:
     parser.add_argument("part", choices=["accuracy", "speed", "scale"])
     parser.add_argument("--model")
     parser.add_argument("--peers", default=sys.executable, help="a Python that has Presidio and philter-lite")
-    parser.add_argument("--notes", type=int, default=75_000)
+    parser.add_argument("--letters", type=int, default=15_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.part == "accuracy":
@@ -105,7 +109,7 @@ def main() -> None:
         elif arguments.part == "speed":
             speed(arguments.data, arguments.peers, Path(scratch))
         else:
-            scale(arguments.data, arguments.notes, Path(scratch))
+            scale(arguments.data, arguments.letters, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ NAMES = [
     "Mrs {Hand} has a weak left hand. Hand grip is 4/5.",
     "Her daughter {Hope} and son {Will} hope she will walk.",
     "Patient: {YOUNG, Robert A}.",
+    "Copy to {John Radcliffe} and {Ng Siu Ming}. Login: {jsmith}",
+    "Spoke with {jane walker} and dr {hand}, then DR {WHITE} on the ward.",
     "Dr {Bell} diagnosed Bell's palsy.",
     "{Oluwafemi Adeyemi} drove. That is {A-D-E-Y-E-M-I}.",
 ]
@@ -29,6 +31,7 @@ PLACES = [
     "{Flat 2, 9 Station Rd}, {Keynsham} {BS31 2BN}",
     "{Gortnagross}, {Co. Cork}, {P12 XY67}",
     "{3/17 Banksia Close}, {Warners Bay NSW} {2282}",
+    "{Fakenham} {NR21 0HZ}, once under {NHS Lothian}; works for {Age UK}",
     "pt seen at {toronto general hospital} today",
 ]
 NUMBERS = [
@@ -52,6 +55,7 @@ KEPT = [
     "Numb in the 4th and 5th fingers. Referred to Occupational Therapy and the Pain Clinic.",
     "MR BRAIN SHOWS MS. WILL START STEROIDS. WALKS WITH WALKER. WHITE COUNT NORMAL.",
     "frank haematuria, nurse drew bloods, temp rose, hope to wean, white matter lesions",
+    "Fugl-Meyer Assessment 40, Ottawa ankle rules, Marcus Gunn, Wong-Baker FACES, St. Jude valve.",
     "An African American woman from Texas who grew up in Canada.",
 ]
 

@@ -137,3 +137,8 @@ def test_day_and_month_are_never_guessed(others):
 
 def test_a_note_shows_nothing_in_its_repr():
     assert repr(NOTES[0]) == "Note()"
+
+
+@pytest.mark.parametrize("cell", [r"{\rtf1\ansi Zo\'eb}", "<html><p>Zo&euml;</p></html>"])
+def test_a_cell_of_rtf_or_html_is_read_as_its_text(cell):
+    assert [note.text for note in read_notes([{"text": cell}])] == ["Zoë"]

@@ -163,7 +163,11 @@ class Roster:
             return
         for row in read_rows(path, _COLUMNS):
             self._add(row)
-        if not self._by_id and not self._by_mention:
+        if not any(
+            any(person.names())
+            for people in (*self._by_id.values(), *self._by_mention.values())
+            for person in people
+        ):
             raise MedgraftError(
                 f"{path} names no patients; give it 'first_name' and 'last_name' columns and a row each."
             )

@@ -9,11 +9,13 @@ from medgraft.base.table_header import Column
 from medgraft.base.table_reader import Row
 from medgraft.notes import clarity
 from medgraft.notes.dates import DateColumn
+from medgraft.notes.documents import document_text
 from medgraft.notes.layout import Layout
-from medgraft.notes.note import Note, Rejection
+from medgraft.notes.note import Note, Rejection, UnreadableNoteError
 
 RowSource = Callable[[Sequence[Column]], Iterable[Row]]
 
+_MARKUP = re.compile(r"\s*(?:\{\\rtf|<!doctype html|<html)", re.IGNORECASE)
 _NULL = re.compile(r"NULL|\\N|nan|NaN|N/?A|None")
 
 
@@ -52,6 +54,11 @@ def _note(row: Row, position: int, dates: DateColumn, names: Sequence[str]) -> N
     fields = {name: _field(row, f"'{name}'") for name in names if f"'{name}'" in row.cells}
     # A data frame marks a missing cell as NaN, which differs from itself.
     text = "" if text is None or text != text else str(text)
+    if _MARKUP.match(text):  # its escapes, such as Zo\'eb, would hide names
+        try:
+            text = document_text(text.encode(errors="replace"), html=True, charset="utf-8")
+        except UnreadableNoteError as error:
+            return Rejection(note_id, place, str(error))
     return Note(note_id, text, identifier(row, "patient_id") or None, date, fields)
 
 

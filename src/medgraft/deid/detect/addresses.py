@@ -10,7 +10,7 @@ from medgraft.deid.spans import Label, Span
 
 _STREETS, _WEAK_STREETS = words("streets"), words("weak_streets")
 _LEADING_STREETS = words("leading_streets")
-_TITLES = words("titles")
+_TITLES = words("titles") - {"dame", "lord", "lady", "sir", "major"}
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 
 _FLAT_NUMBER = r"(?:\d{1,5}[A-Z]?(?:/\d)?|[A-Z]\d{0,4})"
@@ -32,7 +32,8 @@ _BOX = re.compile(
 _POSTCODE = re.compile(
     r"""(?=[A-Za-z][A-Za-z]?\d) (?<![\w/-]) (?!(?i:T25))
     (?: (?i: [ABCEGHJ-NPRSTVXY]\d[A-Z] [ -]? \d[A-Z]\d )  # Canada
-      | [A-Z]{1,2}\d[A-Z\d]? \ {0,2} \d (?!ST|ND|RD|TH|HZ) [ABD-HJLNP-UW-Z]{2}  # UK
+      | (?! [CTLS]\d\d?\ \d(?:ST|ND|RD|TH) )  # "C5 6TH"
+        [A-Z]{1,2}\d[A-Z\d]? \ {0,2} \d [ABD-HJLNP-UW-Z]{2}  # UK
       | [a-z]{1,2}\d[a-z\d]? \ \d (?!st|nd|rd|th|hz|hr|yr|lb|ft|wd) [abd-hjlnp-uw-z]{2}
       | (?i: (?: [AC-FHKNPRTV-Y]\d\d | D6W ) \ ? (?=\d{0,3}[A-Z]) (?=[A-Z]{0,3}\d)
              [AC-FHKNPRTV-Y\d]{4} ) ) \b  # Ireland

@@ -11,7 +11,8 @@ from medgraft.deid.spans import Label, Span
 _ID_CUES = words("id_cues", "weak_id_cues", "phone_cues", "extension_cues")
 _NOUNS = (Label.NAME, Label.ORGANIZATION, Label.PLACE)
 _REGION_CODES = words("region_codes")
-_AFTER_PLACE = words("function_words") - words("number_words")
+_AFTER_PLACE = words("function_words", "institutions") - words("number_words") | {"pub", "shop", "ward"}
+_PUBLIC_BODIES = {"NHS", "HSE", "VA", "NSW"}
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
 _LONGEST_PART = 7
 
@@ -82,6 +83,8 @@ def _may_be_address(word: Word) -> bool:
 
 def _leads_up(word: Word) -> bool:
     """A word right before a name that is strange, or has its capital in mid-sentence: `through Day Lewis`."""
+    if word.term.text in _PUBLIC_BODIES:
+        return not word.label
     if word.label or word.possessive or not word.term.titled:
         return False
     fits = word.key in ("an", "the") or (continues_phrase(word) and not word.term.technical)
@@ -90,8 +93,10 @@ def _leads_up(word: Word) -> bool:
 
 def _carries_on(word: Word) -> bool:
     """A capitalised word that touches a place or institution and is nothing else."""
-    if word.label or not is_joined(word) or not continues_phrase(word):
+    if word.label or not is_joined(word):
         return False
+    if not continues_phrase(word):
+        return word.term.text in ("UK", "USA") and word.before.label == Label.ORGANIZATION
     term = word.term
     closes = term.titled and not term.technical and not word.next.term.capital
     return word.gap in (" & ", "-") or closes or term.strange or (term.titled and not term.harmless)

@@ -103,8 +103,14 @@ def _named(page: Page) -> Iterator[Span]:
             start, end = _around(word, page.text)
             if (start, end) != (word.start, word.end) or _is_month_alone(word):
                 yield Span(start, end, Label.DATE)
+        elif word.term.titled and word.term.strange and _is_foreign_month(word):
+            yield Span(word.before.start, word.after.end, Label.DATE)
         elif not word.term.alphabetic and _COMPACT.fullmatch(word.key):
             yield Span(word.start, word.end, Label.DATE)
+
+
+def _is_foreign_month(word: Word) -> bool:
+    return bool(re.fullmatch(_DAY, word.prior.key) and re.fullmatch(_YEAR, word.next.key))
 
 
 def _around(month: Word, text: str) -> tuple[int, int]:

@@ -3,10 +3,11 @@
 import re
 
 from medgraft.deid.detect.page import Word
-from medgraft.deid.lexicon import words
+from medgraft.deid.lexicon import FINDINGS, words
 
 _HEADS = words("eponym_heads")
 _NAMESAKES = words("namesakes", "eponyms")
+_PAIRS = words("eponym_pairs")
 _EPONYMS = words("eponyms")
 _DRUG_HEADINGS = {"medication", "medications", "meds", "drugs", "allergies", "supplements"}
 _LONGEST_LIST = 30
@@ -36,7 +37,7 @@ def is_eponym(word: Word) -> bool:
     """Whether the word is part of the name of a disease, sign, scale or device."""
     if word.prior.key == "of" and word.before.prior.key in _ANATOMY:
         return True
-    if "tai chi" in (f"{word.key} {word.after.key}", f"{word.before.key} {word.key}"):
+    if not _PAIRS.isdisjoint((f"{word.key} {word.after.key}", f"{word.before.key} {word.key}")):
         return True
     if _is_namesake(word):
         return is_listed_eponym(word)
@@ -47,7 +48,9 @@ def is_eponym(word: Word) -> bool:
     for after in word.following(3):
         if after.key in _HEADS:
             owned = after.before.possessive and not after.term.titled
-            return after.key in _SURE_HEADS or not (owned or (word.term.given and after is word.after))
+            return after.key in _SURE_HEADS or not (
+                owned or (word.term.given and word.gap != "-" and after is word.after)
+            )
         if not after.term.titled:
             break
     return False
@@ -74,7 +77,12 @@ def _has_head(word: Word) -> bool:
         if after.key in _HEADS:
             return not (word.possessive and after.key in _OWNED)
         joined = after.term.titled or after.gap == "-" or _is_namesake(after) or after.key in _MODIFIERS
-        if not joined and (word.possessive or after.term.alphabetic):
+        site = (
+            after is word.after
+            and after.key in FINDINGS
+            and after.next.key in ("rule", "rules", "score", "scale")
+        )
+        if not (joined or site) and (word.possessive or after.term.alphabetic):
             break
     return False
 

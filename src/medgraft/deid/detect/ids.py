@@ -71,6 +71,8 @@ def _is_cued_id(cue: Word, found: re.Match[str]) -> bool:
     lettered = value != value.lower() and len(value) >= 5 and count >= 2
     if found["numbered"] or cue.key in ("mrn", "id", "ssn"):
         return count >= 3 or lettered
+    if cue.key == "number":
+        return count >= 5
     if _NOT_AN_ID.fullmatch(value):
         return cue.key in ("subject", "participant") and "-" in value
     if cue.key in ("site", "centre", "center", "subject", "participant"):

@@ -9,9 +9,13 @@ from medgraft.deid.folding import fold
 from medgraft.deid.lexicon import ABBREVIATIONS, look_up, words
 from medgraft.deid.spans import Label, Span
 
-_DOTTED = re.compile(r"[A-Z](?<![\w.].)\.-?[A-Z](?:\.[A-Z])?(?:\.|\b(?![-/]))(?!\w)")
+_DOTTED = re.compile(r"[A-Z](?<![\w.].)\.(?: [A-Z]\.|-?[A-Z](?:\.[A-Z])?(?:\.|\b(?![-/])))(?!\w)")
 _DOTTED_TERMS = words("dotted", "credentials")
 _LABELLED = re.compile(r"[Ii]nitials:? +(?P<it>[A-Z](?:[-. ]?[A-Z]){1,3})\b")
+_USER = re.compile(
+    r"(?i:(?:(?:dictat|typ|transcrib|enter|sign|verifi)ed by|typist|user(?: ?name| id)?|login)): +"
+    r"(?P<it>[a-z][a-z\d._]{1,20}|[A-Z]{2,12}\d{0,3})(?= *(?:\n|\Z|[,;|])|  )"
+)
 _SPELT = re.compile(r"[A-Z](?<![\w-].)(?:-[A-Z]){2,30}\b")
 # The dictator's and the typist's, as in "WEK:bjm".
 _TYPIST = re.compile(r"[A-Z](?<![\w/].)[A-Z]{1,2}[/:][A-Za-z]{2,3}(?= *(?:\n|\Z)|/\d|  )")
@@ -31,6 +35,7 @@ def find_initials(page: Page) -> None:
         halves = re.split("[/:]", found[0])
         if not ABBREVIATIONS.issuperset(map(str.lower, halves)) and all(map(_may_be_initials, halves)):
             page.add([Span(*found.span(), Label.NAME)])
+    page.add(matches(_USER, text, Label.NAME))
     page.add(matches(_LABELLED, text, Label.NAME))
     page.add(matches(_SPELT, text, Label.NAME))
 

@@ -40,6 +40,13 @@ def find_institutions(page: Page) -> None:
     for word in page.words:
         if word.key in HEADS and not word.label:
             first, last = _reach_back(word), _reach_on(word)
+            if (
+                first is word
+                and word.term.titled
+                and word.key in INSTITUTIONS
+                and word.prior.label == Label.NAME
+            ):
+                first = word.prior  # named after someone with a title: "Sir Charles Gairdner Hospital"
             if first is not last and _is_distinctive(between(first, last), word):
                 page.mark(_with_article(first), _with_legal_form(last), Label.ORGANIZATION)
     for word in page.words:
@@ -103,7 +110,11 @@ def _reach_back(head: Word) -> Word:
         if word.key in _LINKS and not word.term.capital and first is not head:
             outer = word.prior.prior if word.prior.key == "of" else word.prior
             # "Brigham and Women's Hospital" is one name; "Department of Neurology" is not part of the next.
-            named = _belongs(outer, head) and is_proper(outer.term) and not outer.term.common_given
+            named = (
+                _belongs(outer, head)
+                and is_proper(outer.term)
+                and not (outer.term.common_given or outer.prior.term.given)
+            )
             if not named or (word.key in ("the", "for") and outer is word.before):
                 break
             word = outer
@@ -168,7 +179,7 @@ def _is_distinctive(run: list[Word], head: Word) -> bool:
     if not strong and any(map(is_eponym, proper)):
         return False
     if _is_caseless(head):
-        letterhead = "\n" in run[0].gap and run[-1].ends_phrase
+        letterhead = run[0].opens_sentence and run[-1].ends_phrase
         led = preposition(run[0]) in _LEADS
         if (letterhead or run[0].prior.key == "at") and (strong or head.key in INSTITUTION_WORDS):
             return bool(proper or unusual)

@@ -12,7 +12,7 @@ _DOUBTFUL_TITLES = words("doubtful_titles")
 _SCANNED_PARTS = words("scanned_parts")
 _RELATIVES = words("relatives")
 _LABELS = words("name_labels")
-_PREPOSITIONS = {"with", "to", "by", "per", "dw"}
+_PREPOSITIONS = {"with", "to", "by", "per", "dw", "w"}
 _CUES = words("relatives", "roles", "naming") | _LABELS | _PREPOSITIONS
 _DEALINGS = words("authoring", "speaking")
 _DEGREES = words("degrees")
@@ -88,7 +88,8 @@ def _is_doubtful(title: Word) -> bool:
     if title.term.titled or title.key not in ("mr", "dr"):
         return False
     graded = title.prior.key in ("mild", "moderate", "severe", "trace", "no", "proliferative")
-    return graded or (title.term.upper and title.cased) or (title.key == "mr" and word.key in _SCANNED_PARTS)
+    abbreviation = title.term.upper and not word.term.upper
+    return graded or abbreviation or (title.key == "mr" and word.key in _SCANNED_PARTS)
 
 
 def _is_surely_a_name(word: Word, title: Word) -> bool:
@@ -101,6 +102,8 @@ def _is_surely_a_name(word: Word, title: Word) -> bool:
         return False
     if title.term.titled and term.titled:
         return term.frequent or term.strange
+    if title.term.upper and term.titled:  # "MS Young attended"
+        return term.frequent and word.next.key in names.PERSON_VERBS
     acts = word.next.key in VERBS or (word.ends_phrase and not term.generic)
     return term.frequent and acts and not term.technical and title.term.upper == term.upper
 
@@ -112,43 +115,51 @@ def _follows_cue(cue: Word) -> bool:
     if cue.possessive or word.label or not _introduces(cue, gap) or run_on(word).key in INSTITUTIONS:
         return False
     if is_initial(word):
-        return (
-            (term.upper or "." in word.after.gap)
-            and word.after.gap in (".", ". ", " ", "-")
-            and _follows_initial(word.after)
-        )
+        marked = term.upper or "." in word.after.gap
+        return marked and word.after.gap in (".", ". ", " ", "-") and _follows_initial(word.after)
     if term.upper and len(word.key) <= 3 and not term.frequent:  # bare initials
         return term.strange and (word.cased or labelled or term.given or cue.key in _RELATIVES)
     if is_eponym(word):
         return False
-    if cue.key in _RELATIVES and not gap and term.titled and cue.term.text.islower():
-        return word.key not in TITLES - {"col"} and (
-            term.frequent or not (term.function or word.key in _DISEASES)
-        )  # "her husband Col"
+    if cue.key in _RELATIVES and not gap and term.titled and cue.term.text.islower():  # "her husband Col"
+        other = term.function or word.key in _DISEASES
+        return word.key not in TITLES - {"col"} and (term.frequent or not other)
     if not (may_be_name(word) or (term.titled and word.key in names.MODAL_NAMES)):
         return False
-    expected = cue.key.endswith("name") or (labelled and cue.key in ("patient", "pt", "client", "re", "by"))
-    if (
-        expected
-        and term.surname
-        and (_is_given_after_comma(word.after) or (term.frequent and cue.key != "re"))
-    ):
+    if labelled and _fills_name_field(word, cue):
         return True
-    if term.titled:
-        if term.harmless:
-            return term.common_given and not (term.generic and labelled)
-        styled = labelled or word.is_heading or (cue.term.titled and not term.listed)  # "Patient Education"
-        return term.strange or term.frequent or not styled or cue.key.endswith("name")
+    return (_is_titled_name if term.titled else _is_caseless_name)(word, cue, labelled)
+
+
+def _fills_name_field(word: Word, label: Word) -> bool:
+    if not (label.key.endswith("name") or label.key in ("patient", "pt", "client", "re", "by")):
+        return False
+    surname_first = word.term.surname and _is_given_after_comma(word.after)
+    return surname_first or (word.term.frequent and label.key != "re")
+
+
+def _is_titled_name(word: Word, cue: Word, labelled: bool) -> bool:
+    term = word.term
+    if term.harmless:
+        return term.common_given and not (term.generic and labelled)
+    heading = labelled or word.is_heading or (cue.term.titled and not term.listed)  # "Patient Education"
+    return term.strange or term.frequent or not heading or cue.key.endswith("name")
+
+
+def _is_caseless_name(word: Word, cue: Word, labelled: bool) -> bool:
+    term, relative = word.term, cue.key in _RELATIVES
     if term.coined:
-        likely_place = cue.key in _RELATIVES or labelled or may_be_name(word.next)
-        return term.listed or (len(word.key) > 3 and not word.cased and (likely_place or term.namelike))
-    if not term.common_given:
-        return term.given and cue.key in _RELATIVES and not word.cased and "c" not in term.flags
-    return not term.generic and (word.key not in names.WORDS_FIRST or _is_apposed(cue))
+        expected = relative or labelled or term.namelike or may_be_name(word.next)
+        return term.listed or (len(word.key) > 3 and not word.cased and expected)
+    if word.key in names.WORDS_FIRST:  # "husband bill drives", but not "nurse drew blood"
+        return not term.generic and (relative or (word.next.term.surname and not word.next.term.harmless))
+    return term.common_given and not term.generic
 
 
 def _introduces(cue: Word, gap: str) -> bool:
     """Whether the cue, with this punctuation after it, can lead to a name."""
+    if cue.key == "w":
+        return gap == "/" and (cue.prior.key in _DEALINGS or cue.before.key == "d")
     signed = gap.strip(",") == "\n" and cue.key in _CLOSINGS
     if (
         gap not in ("", ",", ":", "(", "-")
@@ -173,11 +184,6 @@ def _follows_initial(word: Word) -> bool:
     return is_initial(word) or (
         may_be_name(name) and (name.term.capital or not name.cased) and not name.term.generic
     )
-
-
-def _is_apposed(cue: Word) -> bool:
-    """`husband bill drives`, but not `nurse drew blood`."""
-    return cue.key in _RELATIVES or (cue.after.next.term.surname and not cue.after.next.term.harmless)
 
 
 def _holds_degree(word: Word, degree: Word) -> bool:

@@ -63,7 +63,7 @@ def may_be_name(word: Word) -> bool:
         return False
     if term.titled:
         if term.function:
-            return term.frequent and not word.opens_sentence
+            return (term.frequent or term.given) and not word.opens_sentence
         return not term.harmless or (not word.is_heading and (term.listed or word.key in _EPONYMS))
     if term.function or word.key in CREDENTIALS or word.key in VERBS:
         return False
@@ -76,7 +76,14 @@ def may_be_name(word: Word) -> bool:
         or word.key in _EPONYMS
         or (term.surname and word.prior.term.common_given and not term.harmless)
     )
-    return likely and (term.upper or not word.cased)
+    return likely and (term.upper or not word.cased or _follows_lower_case_name(word))
+
+
+def _follows_lower_case_name(word: Word) -> bool:
+    """`Spoke with jane walker`: where a title or given name has no capital, the surname needs none."""
+    before = word.before
+    leads = before.key in ("dr", "mr", "mrs") or (before.term.common_given and before.term.strange)
+    return leads and before.term.text.islower() and word.gap in (" ", ". ")
 
 
 def extend(first: Word) -> Word:
@@ -176,7 +183,13 @@ def _leads(word: Word, name: Word) -> bool:
     if name.gap not in (" ", "-"):
         return False
     if word.key in PARTICLES and word.key not in ("ten", "st"):
-        return name.term.titled or name.gap == "-" or len(word.key) > 2 or word.key in ("de", "mc")
+        return (
+            (name.term.capital and name.cased)
+            or name.key in PARTICLES
+            or name.gap == "-"
+            or len(word.key) > 2
+            or word.key in ("de", "mc")
+        )
     if name.gap == "-":
         return term.capital and may_be_name(word) and not term.harmless
     if word.gap == "-" and not term.harmless and word.before.term.titled:  # the second half of Seo-yeon
@@ -186,7 +199,7 @@ def _leads(word: Word, name: Word) -> bool:
     if not term.titled:  # in a line without case, a given name before another
         unusual = (term.given and "c" not in term.flags) or (term.strange and len(word.key) > 3)
         return not word.cased and unusual and not term.harmless
-    shortened = word.key in ("md", "mohd")  # Muhammad
+    shortened = word.key in ("md", "mohd") or (len(word.key) == 2 and term.frequent)  # Muhammad; Ng and Li
     return shortened or (term.given and not term.generic and (term.frequent or not word.opens_sentence))
 
 

@@ -40,8 +40,8 @@ class Word:
 
     @property
     def opens_sentence(self) -> bool:
-        if self.gap == " ":
-            return False
+        if self.gap == " ":  # an entry in a log: "13/06 10:15 Call from"
+            return "c" in self.term.flags and self.before.gap in (":", "/") and self.before.key.isdigit()
         return bool(_SENTENCE_BREAK.search(self.gap)) or (")" in self.gap and len(self.before.key) < 3)
 
     @property

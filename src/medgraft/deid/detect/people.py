@@ -71,7 +71,7 @@ def _is_caseless_name(word: Word) -> bool:
         return term.common_given and not term.harmless and not word.cased and word.next.key in PERSON_VERBS
     if term.frequent:
         return len(word.key) > 2
-    if is_initial(word.before) and word.gap == ". " and term.namelike:
+    if is_initial(word.before) and word.gap == ". " and (term.namelike or "\n" in word.before.gap):
         return True
     unmarked = term.upper or not word.cased
     return (

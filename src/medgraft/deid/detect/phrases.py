@@ -104,7 +104,8 @@ def continues_phrase(word: Word) -> bool:
     if word.label not in (None, Label.PLACE, Label.ORGANIZATION) or word.is_heading or word.key in _CALENDAR:
         return False
     if term.titled:
-        return not term.function and word.key not in PEOPLE
+        article = word.key == "an" and not word.opens_sentence and word.next.term.titled  # Irish: An Post
+        return article or (not term.function and word.key not in PEOPLE)
     if not term.upper:
         return not word.cased and (term.namelike or word.key in INSTITUTION_WORDS) and not term.harmless
     tied = word.gap in ("-", " & ") and word.before.term.upper

@@ -87,9 +87,13 @@ def _is_used_as_town(word: Word, last: Word) -> bool:
             is_settled(word) or (placed and not word.cased and "c" not in term.flags)
         )
         return addressed or large
-    if addressed:
+    after_given = (
+        word.prior.term.given and word.prior.term.strange and word.prior.term.capital and not word.prior.label
+    )
+    full_name = after_given or (term.listed and names.extend(word) is not word)
+    if addressed and not (full_name and term.common_given):
         return True
-    if term.listed and (word.possessive or names.extend(word) is not word):
+    if full_name or (term.listed and word.possessive):
         return False
     if term.common_given and preposition(word) in ("to", "from"):
         return is_settled(word)

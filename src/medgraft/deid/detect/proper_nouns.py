@@ -63,7 +63,7 @@ def _is_led(word: Word) -> bool:
     """Whether the word is where someone is seen, sent or employed."""
     if word.term.function and word.after.gap != "-":
         return False
-    if ":" in word.gap:
+    if ":" in word.gap or word.gap == " (":
         return word.before.key in _EMPLOYER_LABELS
     before = preposition(word)
     verbs = _WORKING if before in ("for", "by", "with") else _SENDING if before in ("to", "from") else ()
@@ -109,6 +109,8 @@ def _is_named(run: list[Word], *, led: bool) -> bool:
     """Everyday words that are a name by where they stand: `at Standard Life`, `via Vision Australia`."""
     if len(run) > 1 and region_end(run[-1]) and preposition(run[0]) in PREPOSITIONS | {"of", "by", "with"}:
         return not region_end(run[0]) and run[0].key not in INSTITUTION_WORDS
+    if len(run) > 1 and run[0].term.text in ("NSW", "HSE", "An"):
+        return True
     unusual = (word for word in run if word.key not in _SERVICES and not word.term.technical)
     in_prose = run[0].prior.prior.term.text.islower() and not run[-1].next.key.isdigit()
     return led and any(
@@ -124,7 +126,9 @@ def _is_acronym(run: list[Word]) -> bool:
         return False
     hospital = 2 < len(first.key) < 6 and ("h" in first.key or first.key.endswith("mc"))
     placed = preposition(first) in PREPOSITIONS and (hospital or first.term.namelike)
-    return _is_led(first) or placed or (len(run) > 1 and first.term.namelike)
+    # Most hospitals' initials end in H, and few abbreviations that the lists lack do.
+    initials = hospital and first.cased and first.key.endswith("h") and first.term.strange
+    return _is_led(first) or placed or initials or (len(run) > 1 and first.term.namelike)
 
 
 def _stands_out(run: list[Word], lower: set[str]) -> bool:
