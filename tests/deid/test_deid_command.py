@@ -123,3 +123,11 @@ def test_evaluation_against_a_marked_sample(run, tmp_path):
     assert not key_path(None).exists()
     (tmp_path / "m.jsonl").write_text(json.dumps({"text": "x", "spans": marks((0, 9, "ID"))}))
     assert "Note 1 of the marked sample" in run("notes", "deid-evaluate", tmp_path / "m.jsonl").err
+
+
+def test_notes_that_change_between_the_passes_stop_the_run(run, notes, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        passes, "apply_rules", lambda page: notes.write_text(NOTES.replace("Mrs", "Today Mrs"))
+    )
+    assert "changed while" in run("notes", "deid", notes, "-o", tmp_path / "o.csv").err
+    assert not (tmp_path / "o.csv").exists()

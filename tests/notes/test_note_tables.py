@@ -26,7 +26,7 @@ def table(tmp_path, rows, name="notes.csv"):
     return tmp_path / name
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "jsonl", "csv.gz", "jsonl.gz"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "jsonl", "csv.gz", "parquet.gz"])
 def test_every_table_format_gives_the_same_notes(tmp_path, suffix):
     path = tmp_path / f"notes.{suffix.removesuffix('.gz')}"
     write_rows(path, ROWS, list(ROWS[0]))

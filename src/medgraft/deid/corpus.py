@@ -3,10 +3,12 @@
 import datetime
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from medgraft.base.errors import MedgraftError
 from medgraft.deid.passes import RECENT_PATIENTS, Findings, Job, scope
 from medgraft.deid.spans import Label, Span
 from medgraft.notes import Note
@@ -15,7 +17,7 @@ FOOTER_PATIENTS = 3
 """A closing passage is a footer once this many patients' notes end with it."""
 
 _TABLES = """
-    CREATE TABLE notes (position INTEGER PRIMARY KEY, spans, closings);
+    CREATE TABLE notes (position INTEGER PRIMARY KEY, checksum, spans, closings);
     CREATE TABLE identifiers (patient, identifier, PRIMARY KEY (patient, identifier)) WITHOUT ROWID;
     CREATE TABLE visits (patient, day, PRIMARY KEY (patient, day)) WITHOUT ROWID;
     CREATE TABLE closings (fingerprint, patient, PRIMARY KEY (fingerprint, patient)) WITHOUT ROWID;
@@ -38,7 +40,10 @@ class Corpus:
         patient, run = _patient(note), self._database.executemany
         spans = [(span.start, span.end, span.label.value) for span in findings.spans]
         closings = [(c.start, c.end, c.fingerprint) for c in findings.closings]
-        run("INSERT INTO notes VALUES (?, ?, ?)", [(position, json.dumps(spans), json.dumps(closings))])
+        run(
+            "INSERT INTO notes VALUES (?, ?, ?, ?)",
+            [(position, _checksum(note), json.dumps(spans), json.dumps(closings))],
+        )
         run("INSERT OR IGNORE INTO identifiers VALUES (?, ?)", [(patient, i) for i in findings.identifiers])
         run("INSERT OR IGNORE INTO visits VALUES (?, ?)", [(patient, _day(position, note))])
         run(
@@ -54,26 +59,20 @@ class Corpus:
 
     def job(self, position: int, note: Note, footers: set[int]) -> Job:
         patient = _patient(note)
-        spans, closings = map(
-            json.loads,
-            self._database.execute(
-                "SELECT spans, closings FROM notes WHERE position = ?", (position,)
-            ).fetchone(),
-        )
+        query = "SELECT spans, closings FROM notes WHERE position = ? AND checksum = ?"
+        row = self._database.execute(query, (position, _checksum(note))).fetchone()
+        if row is None:  # another text's spans would leave this one's identifiers in place
+            raise MedgraftError(
+                "The notes changed while they were being read; run again once they are whole."
+            )
+        spans, closings = map(json.loads, row)
+        spans += [(start, end, Label.BOILERPLATE) for start, end, mark in closings if mark in footers]
+        query = "SELECT count(*) FROM visits WHERE patient = ? AND day <= ?"
         return Job(
             note,
-            [
-                *(Span(start, end, Label(label)) for start, end, label in spans),
-                *(Span(start, end, Label.BOILERPLATE) for start, end, mark in closings if mark in footers),
-            ],
+            [Span(start, end, Label(label)) for start, end, label in spans],
             self._identifiers(patient),
-            next(
-                self._column(
-                    "SELECT count(*) FROM visits WHERE patient = ? AND day <= ?",
-                    patient,
-                    _day(position, note),
-                )
-            ),
+            next(self._column(query, patient, _day(position, note))),
         )
 
     def _read_identifiers(self, patient: bytes) -> str:
@@ -92,3 +91,7 @@ def _patient(note: Note) -> bytes:
 def _day(position: int, note: Note) -> int:
     """Notes without a date come after the others, in the input's order."""
     return note.date.toordinal() if note.date else datetime.date.max.toordinal() + position + 1
+
+
+def _checksum(note: Note) -> int:
+    return zlib.crc32(note.text.encode(errors="replace"))

@@ -47,7 +47,7 @@ _TERMS = words("harmless") | _with_plurals(words("eponyms"))
 _NAMES_FIRST = words("names_first")
 _DRUG = re.compile(rf".{{2,}}{any_of('stems')}")
 _MEDICAL = re.compile(rf"{any_of('beginnings')}.{{4,}}|.{{3,}}{any_of('endings')}")
-_TITLED = re.compile(r"(?:a'|A'?)?Aa+(?:'?Aa+|'a+)*|Aa{1,2}A{3,}|A'a+")
+_TITLED = re.compile(r"(?:a'|A'?)?Aa+(?:'?Aa+|'a+)*|Aa{1,2}A{3,}|A'a+|a{3,}Aa+")
 _LONGEST_WORD = 60
 # Scores of spelling, in tenths of a log-odd that a word is a name.
 _PLAINLY_A_WORD, _WORDLIKE, _NAMELIKE = -35, -15, 15

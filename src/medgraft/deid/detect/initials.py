@@ -76,6 +76,10 @@ def _stands_for_someone(word: Word, text: str) -> bool:
     if not (term.upper and term.strange and len(word.key) < 4):
         return False
     # Two capitals that are no known abbreviation, and have no value after them.
-    bare = len(word.key) == 2 and word.cased and (word.next.term.function or word.after.gap[:1] in (",", ")"))
+    bare = (
+        len(word.key) == 2
+        and word.cased
+        and (word.next.term.function or word.after.gap[:2] in (", ", ") ", ").", ". "))
+    )
     introduced = word.prior.key in ("with", "by", "per", "cc", "w") and word.cased and len(word.key) == 2
     return bare or introduced or word.next.key in PERSON_VERBS

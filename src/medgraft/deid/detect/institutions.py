@@ -51,7 +51,9 @@ def find_institutions(page: Page) -> None:
                 page.mark(_with_article(first), _with_legal_form(last), Label.ORGANIZATION)
     for word in page.words:
         if word.key in SAINTS and not word.label and _is_dedication(word):
-            page.mark(word, run_on(word.after), Label.ORGANIZATION)
+            last = run_on(word.after)
+            titled = last.next.key == "of" and last.next.next.term.titled  # St John of God
+            page.mark(word, last.next.next if titled else last, Label.ORGANIZATION)
         elif word.key == "our" and word.term.capital and word.next.key == "lady" and not word.label:
             named = word.next.next.key == "of"
             page.mark(word, word.next.next.after if named else word.next, Label.ORGANIZATION)

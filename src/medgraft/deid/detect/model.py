@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from medgraft.deid.detect.ages import OLDEST_AGE
 from medgraft.deid.detect.eponyms import is_eponym
 from medgraft.deid.detect.page import Page, Word
-from medgraft.deid.detect.phrases import PEOPLE, REGIONS
+from medgraft.deid.detect.phrases import HEADS, PEOPLE, REGIONS
 from medgraft.deid.spans import Label, Span
 
 # The first that fits a model's label decides. A label that fits none is taken for an id, to be safe.
@@ -55,5 +55,7 @@ def _may_identify(word: Word, label: Label) -> bool:
         return term.key.isdecimal() and float(term.key) > OLDEST_AGE
     if label not in (Label.NAME, Label.PLACE, Label.ORGANIZATION):
         return True
-    wordlike = term.harmless or term.medical or (label != Label.NAME and term.key in REGIONS)
+    wordlike = (
+        term.harmless or term.medical or word.key in HEADS or (label != Label.NAME and term.key in REGIONS)
+    )
     return term.alphabetic and len(term.key) > 1 and not wordlike and not is_eponym(word)

@@ -174,10 +174,8 @@ def _leads(word: Word, name: Word) -> bool:
     term = word.term
     if is_initial(word):
         unit = word.before.key.isdigit() and word.gap.strip() in ("", "°") and "\n" not in word.gap
-        spaced = name.gap == " " and (word.key not in "ai" or word.before.key in TITLES)
-        return (
-            (term.upper or name.gap == ". ") and not unit and (spaced or name.gap in (".", ". ", ".-", "-"))
-        )
+        spaced = name.gap == " " and (word.key not in "ai" or word.before.key in TITLES or _signs(name))
+        return (term.upper or "." in name.gap) and not unit and (spaced or name.gap in (".", ". ", ".-", "-"))
     if name.gap in (", ", ","):
         return _is_surname_first(word, name)
     if name.gap not in (" ", "-"):
@@ -201,6 +199,11 @@ def _leads(word: Word, name: Word) -> bool:
         return not word.cased and unusual and not term.harmless
     shortened = word.key in ("md", "mohd") or (len(word.key) == 2 and term.frequent)  # Muhammad; Ng and Li
     return shortened or (term.given and not term.generic and (term.frequent or not word.opens_sentence))
+
+
+def _signs(surname: Word) -> bool:
+    """`A Pinto RN`, as against `A Pinto bean`."""
+    return surname.ends_phrase or surname.next.key in CREDENTIALS
 
 
 def _is_surname_first(surname: Word, given: Word) -> bool:
