@@ -12,8 +12,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from sentence_transformers import SentenceTransformer
-
 from medgraft import Placer, read_terminology
 from medgraft.base.table_writer import write_rows
 from medgraft.encoder import DEFAULT_ENCODER
@@ -26,22 +24,21 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def command(label: str, peer: float | None, *arguments: object) -> float:
-    """Time one command from a cold process, and report its own peak memory."""
+def command(*arguments: object) -> tuple[float, str]:
+    """The seconds and peak memory of one command from a cold process."""
     program = [Path(sys.executable).with_name("medgraft"), *map(str, arguments)]
     start = time.perf_counter()
     process = subprocess.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    taken = time.perf_counter() - start
     if status:
-        sys.exit(f"{label} failed")
-    report(label, taken, peer, f"{usage.ru_maxrss / 2**20:.1f} GB")
-    return taken
+        sys.exit(f"{program} failed")
+    return time.perf_counter() - start, f"{usage.ru_maxrss / 2**20:.1f} GB"
 
 
-def report(label: str, taken: float, peer: float | None = None, remark: str = "") -> None:
+def report(label: str, taken: float, remark: str = "", peer: float | None = None, requests: int = 0) -> None:
     ratio = f"{taken / peer:.2f} of the peer's time" if peer else ""
-    print(f"{label:48} {taken:8.2f} s  {ratio:26}{remark}", flush=True)
+    rate = f"{requests / taken:,.0f} a second" if requests else ""
+    print(f"{label:34} {taken:8.2f} s  {ratio:26}{rate:16}{remark}", flush=True)
 
 
 def main() -> None:
@@ -53,26 +50,29 @@ def main() -> None:
     requests = between_releases(old, read_terminology(arguments.new), 0).requests(details=True)
     names = [request.name for request in requests]
 
+    # The commands go first: a child's peak memory starts from its parent's, which torch would swell.
+    with tempfile.TemporaryDirectory() as scratch:
+        model, sheet, placed = (Path(scratch, name) for name in ("model", "requests.jsonl", "placed.jsonl"))
+        write_rows(sheet, map(vars, requests), ["name", "definition", "synonyms"])
+        train = command("terms", "train", arguments.old, "-o", model)
+        batch = command("terms", "place", model, sheet, "-o", placed)
+        report("command: place one name", *command("terms", "place", model, "--name", names[0]))
+        report("command: --help", command("--help")[0])
+        placer = Placer.load(model)
+
+    from sentence_transformers import SentenceTransformer
+
     peer = SentenceTransformer(DEFAULT_ENCODER)
     embed_release = seconds(lambda: peer.encode(old.table["name"].to_list()))
     embed_batch = seconds(lambda: peer.encode(names))
     report(f"peer: embed {len(old):,} names", embed_release)
     report(f"peer: embed {len(names):,} requests", embed_batch)
-
-    with tempfile.TemporaryDirectory() as scratch:
-        model, sheet, placed = (Path(scratch, name) for name in ("model", "requests.jsonl", "placed.jsonl"))
-        write_rows(sheet, map(vars, requests), ["name", "definition", "synonyms"])
-        command("command: train", embed_release, "terms", "train", arguments.old, "-o", model)
-        taken = command("command: place the batch", embed_batch, "terms", "place", model, sheet, "-o", placed)
-        print(f"  {len(requests) / taken:,.0f} requests a second, start-up included")
-        command("command: place one name", None, "terms", "place", model, "--name", names[0])
-        command("command: --help", None, "--help")
-        placer = Placer.load(model)
+    report("command: train", *train, embed_release)
+    report("command: place the batch", *batch, embed_batch, len(names))
     placer.place(names[0])
     report("API: place one name, warm", seconds(lambda: [placer.place(name) for name in names[:20]]) / 20)
-    taken = seconds(lambda: placer.place_all(requests))
-    report("API: place the batch", taken, embed_batch, f"{len(requests) / taken:,.0f} a second")
-    report("API: train", seconds(lambda: Placer.fit(old)), embed_release)
+    report("API: place the batch", seconds(lambda: placer.place_all(requests)), "", embed_batch, len(names))
+    report("API: train", seconds(lambda: Placer.fit(old)), "", embed_release)
 
 
 if __name__ == "__main__":

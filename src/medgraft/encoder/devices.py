@@ -27,4 +27,4 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 def token_budget(device: torch.device) -> int:
     """Padded tokens a batch: a CPU is fastest while a batch fits its cache, a GPU when it is full."""
-    return {"cpu": 1024, "cuda": 32768}.get(device.type, 8192)
+    return {"cpu": 2048, "cuda": 32768}.get(device.type, 8192)

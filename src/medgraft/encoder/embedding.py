@@ -3,7 +3,9 @@
 import copy
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -50,9 +52,8 @@ class Encoder:
         With `exact=False` the device's 16-bit arithmetic is used if it has any. That is faster, but a
         vector then depends slightly on the other texts in its batch.
         """
-        dtype = torch.float32 if exact else fast_dtype(self.device)
-        model = self._model if dtype == torch.float32 else copy.deepcopy(self._model).to(dtype)
-        rows = {text: row for row, text in enumerate(sorted(dict.fromkeys(texts), key=len))}
+        model = self._model if exact else self._fast_model
+        rows = {text: row for row, text in enumerate(sorted(set(texts), key=lambda text: (len(text), text)))}
         distinct = list(rows)
         vectors = np.empty((len(distinct), model.config.hidden_size), dtype=np.float32)
         with progress(label, total=len(distinct), unit="texts") as bar:
@@ -62,6 +63,11 @@ class Encoder:
                     vectors[start + batch] = self._pool(model, [tokens[row] for row in batch])
                     bar.update(len(batch))
         return vectors[[rows[text] for text in texts]]
+
+    @cached_property
+    def _fast_model(self) -> Any:
+        dtype = fast_dtype(self.device)
+        return self._model if dtype == torch.float32 else copy.deepcopy(self._model).to(dtype)
 
     def _tokenise(self, texts: list[str]) -> list[list[int]]:
         encoded = self._tokenizer(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from medgraft.placement.arrays import Entries, Features, Flags, Floats, Ints, lookup, scaled, stack, top, unit
-from medgraft.placement.contrasts import FILLERS, contrast, same_meaning
+from medgraft.placement.arrays import Entries, Features, Floats, Ints, lookup, scaled, stack, top, unit
+from medgraft.placement.contrasts import FILLERS, same_meaning
 from medgraft.placement.index import WANTED, Index
 from medgraft.placement.texts import Texts
 from medgraft.placement.wording import Tally, pairs_of, substitutions
@@ -56,19 +56,16 @@ class Namesakes:
     def candidates(self, requests: Texts, near: Ints) -> Ints:
         """The `near` concepts, and those whose labels match once the request's words stand for others."""
         reworded = requests.name + (requests.name @ self._stands_for).minimum(1)
+        # Common words match so many labels that they would be nearly all of the cost.
+        reworded = scaled(
+            reworded, columns=self.index.wording.frequency < max(50, len(self.index.concepts) / 50)
+        )
         search, parts = self.index.search, []
         for rows in search.chunks(len(requests)):
             scores = search.best_label(reworded[rows])
             np.put_along_axis(scores, near[rows], WANTED, axis=1)
             parts.append(top(scores, near.shape[1] + _REWORDED))
         return np.concatenate(parts)
-
-    def contrasts(self, requests: Texts, namesakes: Ints) -> Flags:
-        concepts = self.index.concepts
-        own = requests.labels.tokens.gather(requests.own_name).to_list()
-        others = concepts.labels.tokens.gather(concepts.own_name[namesakes.ravel()]).to_list()
-        flags = [contrast(own[pair // namesakes.shape[1]], other) for pair, other in enumerate(others)]
-        return np.array(flags).reshape(namesakes.shape)
 
     def features(self, requests: Texts, namesakes: Ints) -> Floats:
         """From names alone: the examples to learn from are synonyms, which have nothing else."""

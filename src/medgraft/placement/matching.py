@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from medgraft.placement.arrays import Floats, Ints
+from medgraft.placement.contrasts import contrast
 from medgraft.placement.duplicates import Namesakes, SameWords
 from medgraft.placement.index import Index
 from medgraft.placement.results import Duplicate
@@ -35,6 +36,7 @@ class Matcher:
         owner, label = concepts.owns.nonzero()
         exact = concepts.labels.exact[label]
         self._owner, self._label, self._text = owner[exact], label[exact], concepts.labels.text
+        self._tokens = concepts.labels.tokens
         self._labels = SameWords(concepts.labels.tokens.gather(self._label))
         retired = terminology.retired["name"].str.replace(r"(?i)^obsolete[\s:_]+", "")
         self._retired = SameWords(split_words(retired))
@@ -77,12 +79,14 @@ class Matcher:
         return [_best_of_each(duplicates) for duplicates in found]
 
     def _suspected(self, requests: Texts, namesakes: Ints) -> Floats:
-        parts = []
-        for rows in self._namesakes.index.search.chunks(len(requests)):
-            chunk, concepts = requests[rows], namesakes[rows]
-            probability = self._trees.predict(self._namesakes.features(chunk, concepts))
-            parts.append(probability * ~self._namesakes.contrasts(chunk, concepts))
-        joined = np.concatenate(parts)
+        chunks = self._namesakes.index.search.chunks(len(requests))
+        features = (self._namesakes.features(requests[rows], namesakes[rows]) for rows in chunks)
+        joined = np.concatenate([self._trees.predict(each) for each in features])
+        asked, place = np.nonzero(joined >= _WORTH_LISTING)
+        own, other = requests.labels.tokens.gather(asked), self._tokens.gather(namesakes[asked, place])
+        joined[asked, place] *= [
+            not contrast(*names) for names in zip(own.to_list(), other.to_list(), strict=True)
+        ]
         # A request is at most one concept, and only equal words make that certain.
         return np.asarray(
             np.minimum(joined / np.maximum(joined.sum(axis=1, keepdims=True), 1), _MODEL_CEILING)

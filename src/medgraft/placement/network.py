@@ -12,7 +12,7 @@ Weights = Mapping[str, Any]
 
 _HIDDEN = 64
 _EPOCHS = 9
-_BATCH = 48
+_BATCH = 64
 _FEATURE_DROPOUT = 0.25
 
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 KIND, FORMAT = "placement", 1
 RECIPES = ("quick",)
+_LARGE_BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -228,7 +229,9 @@ class Placer:
         table = table.with_columns(
             pl.when(tagged).then(name.str.replace(ending, "")).otherwise(name).alias("name")
         )
-        vectors = self.encoder.embed(table["name"].to_list(), label="Embedding requests")
+        vectors = self.encoder.embed(
+            table["name"].to_list(), exact=len(table) < _LARGE_BATCH, label="Embedding requests"
+        )
         return Texts.build(table, vectors, self._concepts.vocabularies)
 
     @cached_property

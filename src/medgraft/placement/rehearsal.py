@@ -22,7 +22,7 @@ from medgraft.terminology.hierarchy import Hierarchy
 
 Embed = Callable[[Sequence[str]], Floats]
 
-_REQUESTS = 12_000
+_REQUESTS = 10_000
 _MOST_REHEARSALS = 20
 _SHARE_TAKEN_OUT = 0.1
 _SHARE_WITH_DETAILS = 0.4
@@ -34,8 +34,9 @@ _REFINEMENT_FORMS = [
     "{name} of {word}",
     "{name} type {number}",
 ]
-# Probabilities of being a duplicate assume that about one request in five is.
-_SYNONYMS_PER_NEW_CONCEPT = 0.25
+# Per concept taken out: synonyms submitted as duplicates, and concepts kept as examples of none.
+# So probabilities of being a duplicate assume that about one request in four is.
+_DUPLICATES, _NON_DUPLICATES = 0.16, 0.48
 
 
 @dataclass
@@ -70,9 +71,7 @@ def rehearse(
             is_new = choose_new(hierarchy, each, random, concepts.vectors)
             new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
             remaining = concepts[old]
-            owners, synonyms = _choose_synonyms(
-                remaining, round(len(new) * _SYNONYMS_PER_NEW_CONCEPT), random
-            )
+            owners, synonyms = _choose_synonyms(remaining, round(len(new) * _DUPLICATES), random)
             taken = np.isin(np.arange(remaining.owns.shape[1]), synonyms)
             index = Index(
                 remaining.without(labels=taken), Hierarchy(len(old), edges_without(hierarchy, is_new))
@@ -85,8 +84,10 @@ def rehearse(
             found = Found.join(parts)
 
             judge = Namesakes(index)
+            some = random.permutation(len(new))[: math.ceil(len(new) * _NON_DUPLICATES)]
+            no_owner = np.full(len(some), -1)
             duplicates = [
-                _duplicate_examples(judge, requests, found.namesakes, np.full(len(new), -1), half[new])
+                _duplicate_examples(judge, requests[some], found.namesakes[some], no_owner, half[new][some])
             ]
             if len(synonyms):
                 names = concepts.labels.text.gather(synonyms)
@@ -149,4 +150,4 @@ def _choose_synonyms(concepts: Texts, count: int, random: np.random.Generator) -
 def _duplicate_examples(judge: Namesakes, requests: Texts, near: Ints, owners: Ints, half: Ints) -> Examples:
     namesakes = judge.candidates(requests, near)
     features = judge.features(requests, namesakes)
-    return Examples(features, namesakes == owners[:, None], half, ~judge.contrasts(requests, namesakes))
+    return Examples(features, namesakes == owners[:, None], half)

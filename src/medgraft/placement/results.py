@@ -1,7 +1,7 @@
 """What placing a request gives."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 import polars as pl
@@ -75,7 +75,7 @@ class Placement:
     problem: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        record: dict[str, Any] = _with_lists(asdict(self))
+        record: dict[str, Any] = _plain(self)
         return record
 
     def to_frame(self) -> pl.DataFrame:
@@ -118,10 +118,11 @@ class Placements(Sequence[Placement]):
         return [_flat(placement, ranks) for placement in self]
 
 
-def _with_lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
-    return [_with_lists(item) for item in value] if isinstance(value, tuple) else value
+def _plain(value: Any) -> Any:
+    """Like `dataclasses.asdict`, but with lists, and several times quicker for not copying."""
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return {key: _plain(item) for key, item in vars(value).items()} if hasattr(value, "__dict__") else value
 
 
 def _joined(items: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.12,
+    "learning_rate": 0.14,
     "num_leaves": 20,
     "min_data_in_leaf": 40,
     "min_sum_hessian_in_leaf": 0.5,
@@ -26,7 +26,7 @@ _SETTINGS = {
     "deterministic": True,
     "verbose": -1,
 }
-_MOST_TREES = 150
+_MOST_TREES = 120
 _FEWEST_EXAMPLES = 5
 
 
