@@ -261,3 +261,51 @@ def test_ids_narrow_a_namespace_and_other_formats_name_snomed_ct_their_own_way(r
 )
 def test_a_delta_needs_a_valid_namespace_and_module(rf2, delta, refusal, options, expected):
     assert expected in refusal(delta, {"name": "A", "parents": [rf2.ANEMIA]}, **options)
+
+
+@pytest.mark.parametrize(
+    ("request_", "parent", "expected", "noted"),
+    [
+        ({"name": "A"}, "FINDING", ("A", "finding"), False),
+        ({"name": "A", "semantic_tag": "disorder"}, "FINDING", ("A", "disorder"), False),
+        ({"name": "A (Disorder)", "semantic_tag": "finding"}, "FINDING", ("A", "disorder"), False),
+        ({"name": "A (finding)"}, "DISEASE", ("A", "disorder"), True),
+        ({"name": "A", "semantic_tag": "finding"}, "DISEASE", ("A", "disorder"), True),
+        ({"name": "A (mild)"}, "DISEASE", ("A (mild)", "disorder"), False),
+    ],
+)
+def test_a_delta_has_the_requests_tag_if_it_fits_the_parents(rf2, delta, request_, parent, expected, noted):
+    result = delta(request_ | {"parents": [getattr(rf2, parent)]})
+    [outcome] = result.outcomes
+    concept = read_terminology(rf2.zip(), add=[result.path])[outcome.id]
+    assert (concept.name, concept.semantic_tag) == expected
+    assert bool(outcome.note) == noted
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("new.kgcl", "Bell's"), ("new.tsv", "=1"), ("new.obo", "a\\"), ("new.obo", "a\x07")]
+)
+def test_a_refusal_names_every_row_with_the_fault(export, refusal, name, text):
+    names = [text, "fine", f"{text} {text}", f"{text} or {text}"]
+    message = refusal(export, name, *({"name": each, "parents": ["T:01"]} for each in names))
+    assert "row 1: " in message and message.endswith("(likewise rows 3, 4).")
+
+
+def test_a_placer_and_its_results_export_without_files_between(placer, refusal, tmp_path):
+    placements = placer.place_all(["liver cyst", "heart ulcer"])
+    export_concepts(placer, placements[0], tmp_path / "a.obo", ids="T:5000-T:5999", ledger=tmp_path / "l")
+    result = export_concepts(
+        placer, placements, tmp_path / "b.obo", ids="T:5000-T:5999", after=str(tmp_path / "a.obo")
+    )
+    assert [(each.name, each.id) for each in result.outcomes] == [
+        ("liver cyst", "T:5001"),
+        ("heart ulcer", "T:5002"),
+    ]
+    assert f"is_a: {placements[0].proposal.parents[0].id}" in result.path.read_text()
+    assert "not placements" in refusal(export_concepts, placer, ["x"], tmp_path / "c.obo", ids="T:1-T:9")
+
+
+def test_a_new_concept_never_takes_the_id_of_its_module(rf2, delta):
+    assert str(rf2.sctid(1, "10", NAMESPACE)) == MODULE
+    [outcome] = delta({"name": "A", "parents": [rf2.ANEMIA]}).outcomes
+    assert outcome.id == str(rf2.sctid(2, "10", NAMESPACE))

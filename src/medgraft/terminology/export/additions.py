@@ -1,13 +1,15 @@
 """What an export adds to a release, in the form that every writer takes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NoReturn, Self
+from typing import Self
 
 from medgraft.base.errors import MedgraftError
 from medgraft.terminology.rf2.sctid import is_sctid
 from medgraft.terminology.rf2.spec import IRI_BASE
+
+_ROWS_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,9 @@ class NewConcept:
     semantic_tag: str | None = None
     place: str = "The request"
     """Where the user can change it, for messages: "placed.csv, row 7"."""
+    row: int = 0
+    name_tag: str | None = None
+    """The semantic tag that ends `name`, as requesters often write the fully specified name."""
 
     def texts(self) -> Iterator[tuple[str, str]]:
         """Each piece of the user's text, after what it is."""
@@ -27,15 +32,6 @@ class NewConcept:
         yield from (("synonym", synonym) for synonym in self.synonyms)
         if self.definition:
             yield "definition", self.definition
-
-    def refuse(self, fault: str, remedy: str) -> NoReturn:
-        raise MedgraftError(f"{self.place}: {fault}; {remedy}.")
-
-    def forbid(self, pattern: str, sign: str, format: str, remedy: str = "remove it") -> None:
-        """Refuse text that a format cannot hold, rather than change it."""
-        for what, text in self.texts():
-            if re.search(pattern, text):
-                self.refuse(f"the {what} {text[:60]!r} has {sign}, which {format} cannot hold", remedy)
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,25 @@ class Additions:
     names: Mapping[str, str]
     """The name of every concept that is mentioned, old or new."""
 
+    def refuse(self, fault_of: Callable[[NewConcept], str | None]) -> None:
+        """Stop at the first concept with a fault, naming the other rows so that one edit can mend all."""
+        faults = [(concept, fault) for concept in self.concepts if (fault := fault_of(concept))]
+        if faults:
+            (first, fault), *others = faults
+            also = f" (likewise {name_rows([concept.row for concept, _ in others])})" if others else ""
+            raise MedgraftError(f"{first.place}: {fault}{also}.")
+
+    def forbid(self, pattern: str, sign: str, format: str, remedy: str = "remove it") -> None:
+        """Refuse text that a format cannot hold, rather than change it."""
+
+        def fault_of(concept: NewConcept) -> str | None:
+            for what, text in concept.texts():
+                if re.search(pattern, text):
+                    return f"the {what} {text[:60]!r} has {sign}, which {format} cannot hold; {remedy}"
+            return None
+
+        self.refuse(fault_of)
+
     def with_ids(self, ids: Mapping[str, str]) -> Self:
         """With these ids changed wherever they occur."""
 
@@ -71,6 +86,12 @@ class Additions:
             ),
             names={ids.get(id, id): name for id, name in self.names.items()},
         )
+
+
+def name_rows(rows: Sequence[int]) -> str:
+    """For a message: "row 7", "rows 7, 9"."""
+    listed = ", ".join(map(str, rows[:_ROWS_NAMED]))
+    return f"row{'s' * (len(rows) > 1)} {listed}{' and more' * (len(rows) > _ROWS_NAMED)}"
 
 
 def owl_name(id: str, format: str) -> str:

@@ -1,6 +1,5 @@
 """An RF2 delta: unreleased rows in the user's module, with OWL axioms that state the parents."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
@@ -59,11 +58,10 @@ def write_delta(
     path: Path, additions: Additions, package: Package, description_ids: Callable[[Sequence[str]], list[str]]
 ) -> None:
     """`description_ids` issues an SCTID for each of some texts that identify descriptions."""
+    additions.forbid("\t", "a tab", "RF2")
     rows = []
     for concept in additions.concepts:
-        concept.forbid("\t", "a tab", "RF2")
-        # Requesters often write the fully specified name.
-        name = re.sub(rf"\s+\({re.escape(concept.semantic_tag or '')}\)$", "", concept.name)
+        name = concept.name.rpartition("(")[0].rstrip() if concept.name_tag else concept.name
         rows.append((int(concept.id), name, concept.semantic_tag, list(concept.synonyms), concept.definition))
     concepts = pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(active=True, primitive=True)
     terms = terms_of(concepts)

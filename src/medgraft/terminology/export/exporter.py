@@ -1,10 +1,12 @@
 """Exporting a batch of placed requests."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
@@ -12,13 +14,13 @@ from medgraft.base.errors import MedgraftError, count
 from medgraft.base.inputs import PathLike
 from medgraft.base.model_folder import is_model, read_manifest
 from medgraft.base.outputs import atomic, check_output
-from medgraft.terminology.export.additions import Additions, Move
+from medgraft.terminology.export.additions import Additions, Move, name_rows
 from medgraft.terminology.export.delta import delta_package, write_delta
 from medgraft.terminology.export.id_ranges import SctidRange, parse_range
 from medgraft.terminology.export.kgcl import write_kgcl
 from medgraft.terminology.export.ledger import ledger_path, open_ledger
 from medgraft.terminology.export.obo import write_obo
-from medgraft.terminology.export.placed import PlacedRequest, read_placed
+from medgraft.terminology.export.placed import Placed, PlacedRequest, read_placed
 from medgraft.terminology.export.plan import Plan, name_key, plan_additions, provisional_id
 from medgraft.terminology.export.robot import write_robot
 from medgraft.terminology.model import Release, Terminology
@@ -36,7 +38,13 @@ _TEXT_WRITERS: dict[str, Callable[[Path, Additions], None]] = {
 FORMATS = (*_TEXT_WRITERS, "rf2")
 _BY_EXTENSION = {".tsv": "robot", ".csv": "robot", ".obo": "obo", ".kgcl": "kgcl", ".zip": "rf2"}
 _CONTROL = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
-_ROWS_NAMED = 20
+
+
+@runtime_checkable
+class Trained(Protocol):
+    """A `Placer`."""
+
+    terminology: Terminology
 
 
 @dataclass(frozen=True)
@@ -70,26 +78,29 @@ class Export:
 
 
 def export_concepts(
-    release: Terminology | PathLike,
-    placed: PathLike,
+    release: Terminology | Trained | PathLike,
+    placed: PathLike | Iterable[Placed] | Placed,
     output: PathLike,
     *,
     format: str | None = None,
     ids: str | None = None,
     namespace: str | None = None,
     module: str | None = None,
-    after: Sequence[PathLike] = (),
+    after: Sequence[PathLike] | PathLike = (),
     ledger: PathLike | None = None,
 ) -> Export:
-    """Write the proposals in `placed` as a file that imports into `release`, which may be a model folder.
+    """Write the proposals in `placed` as a file that imports into `release`, which may be a model.
 
+    `placed` is the result of `Placer.place` or `place_all`, or a file of them.
     New ids come from the range `ids`, such as "HP:9000001-HP:9000999", or from a SNOMED CT `namespace`.
     They avoid the release's ids, all that the `ledger` has recorded, and those in the exports `after`.
     """
     format = _format(format, Path(output))
     namespace, module = (str(value).strip() if value else None for value in (namespace, module))
     allowed, record = parse_range(ids, namespace), ledger_path(ledger)
-    check_output(output, None if isinstance(release, Terminology) else release, placed, record, *after)
+    after = [after] if isinstance(after, str | os.PathLike) else after
+    files = [each for each in (release, placed) if isinstance(each, str | os.PathLike)]
+    check_output(output, *files, record, *after)
     requests = read_placed(placed)
     terminology = _open(release)
     package = delta_package(terminology.release, namespace, module) if format == "rf2" else None
@@ -97,14 +108,14 @@ def export_concepts(
     concepts = plan.additions.concepts
     if not concepts:
         reasons = ", ".join(dict.fromkeys(plan.left_out.values()))
-        raise MedgraftError(
-            f"Every request in {placed} is left out ({reasons}); give one a parent to export it."
-        )
-    for concept in concepts:
-        concept.forbid(_CONTROL, "a line break or control character", "a terminology")
+        source = f" in {placed}" if isinstance(placed, str | os.PathLike) else ""
+        raise MedgraftError(f"Every request{source} is left out ({reasons}); give one a parent to export it.")
+    plan.additions.forbid(_CONTROL, "a line break or control character", "a terminology")
 
+    # A module is itself a concept of the namespace, often its first, and the release may lack it.
+    used = pl.concat([terminology.used_ids(), pl.Series([module] if module else [], dtype=pl.String)])
     # The ledger commits before the file takes its place, so that no id gets out unrecorded.
-    with atomic(output) as draft, open_ledger(record, terminology.used_ids(), after) as issuer:
+    with atomic(output) as draft, open_ledger(record, used, after) as issuer:
         issued = issuer.issue(allowed, _purposes(plan.additions))
         new_ids = dict(zip((concept.id for concept in concepts), issued, strict=True))
         additions = plan.additions.with_ids(new_ids)
@@ -140,9 +151,11 @@ def _format(format: str | None, output: Path) -> str:
     return chosen
 
 
-def _open(release: Terminology | PathLike) -> Terminology:
+def _open(release: Terminology | Trained | PathLike) -> Terminology:
     if isinstance(release, Terminology):
         return release
+    if isinstance(release, Trained):
+        return release.terminology
     if not is_model(release):
         return read_terminology(release)
     manifest = read_manifest(release, "placement", 1)
@@ -182,7 +195,4 @@ def _report(outcomes: Iterable[Outcome]) -> None:
         if reason := outcome.left_out or outcome.note:
             groups.setdefault(("Left out" if outcome.left_out else "Check", reason), []).append(outcome.row)
     for (verb, reason), rows in groups.items():
-        listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + (" and more" if len(rows) > _ROWS_NAMED else "")
-        log.warning(
-            "%s %s (%s): row%s %s.", verb, count(len(rows), "request"), reason, "s" * (len(rows) > 1), listed
-        )
+        log.warning("%s %s (%s): %s.", verb, count(len(rows), "request"), reason, name_rows(rows))

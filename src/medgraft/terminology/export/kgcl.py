@@ -38,10 +38,11 @@ def _changes(additions: Additions, java: bool) -> Iterator[str]:
             f"{verb} edge {_node(child, java)} rdfs:subClassOf {_node(parent, java)}" for parent in parents
         )
 
+    if not java:
+        # Its grammar has no escape, and takes no other quotes around a label, synonym or definition.
+        remedy = "write it as ’, or use --format kgcl-java"
+        additions.forbid("'", "an apostrophe", "KGCL's Python dialect", remedy)
     for concept in additions.concepts:
-        if not java:
-            remedy = "write it as ’, or use --format kgcl-java"
-            concept.forbid("'", "an apostrophe", "KGCL's Python dialect", remedy)
         node = _node(concept.id, java)
         yield f"create {'class' if java else 'node'} {node} {quoted(concept.name)}"
         if concept.definition:

@@ -25,9 +25,9 @@ def _lines(additions: Additions) -> Iterator[str]:
     def quoted(text: str) -> str:
         return '"' + _escaped(text, '"') + '"'
 
+    # The grammar allows it, but fastobo takes the closing quote for an escaped one.
+    additions.forbid(r"\\$", "a backslash at its end", "OBO")
     for concept in additions.concepts:
-        # The grammar allows it, but fastobo takes the closing quote for an escaped one.
-        concept.forbid(r"\\$", "a backslash at its end", "OBO")
         yield from opening(concept.id)
         yield f"name: {_escaped(concept.name, '!{}')}"
         if concept.definition:

@@ -1,12 +1,14 @@
 """Reading the output of `terms place`, as a curator may have edited it."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.base.table_header import Column
-from medgraft.base.table_reader import Row, read_rows
+from medgraft.base.table_reader import Row, read_rows, rows_from_records
 from medgraft.terminology.plain_table import cell_items
 
 NEW = "new:"
@@ -21,7 +23,14 @@ _COLUMNS = (
     Column("proposal"),
     Column("proposed_parents", ("proposed_parent",)),
     Column("proposed_children"),
+    Column("semantic_tag"),
 )
+
+
+class Placed(Protocol):
+    """A result of `Placer.place`."""
+
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,18 @@ class PlacedRequest:
     parents: tuple[str, ...]
     children: tuple[str, ...]
     duplicate_of: str
+    semantic_tag: str
 
 
-def read_placed(path: PathLike) -> list[PlacedRequest]:
-    rows = list(read_rows(path, _COLUMNS))
+def read_placed(placed: PathLike | Iterable[Placed] | Placed) -> list[PlacedRequest]:
+    if isinstance(placed, str | os.PathLike):
+        path, rows = str(placed), list(read_rows(placed, _COLUMNS))
+    else:
+        results = list(placed) if isinstance(placed, Iterable) else [placed]
+        if not all(hasattr(result, "to_dict") and hasattr(result, "proposal") for result in results):
+            raise MedgraftError("These are not placements; give the result of `place_all`, or its file.")
+        path, records = "The batch", (result.to_dict() for result in results)
+        rows = list(rows_from_records(enumerate(records, 1), _COLUMNS, path))
     if not rows:
         raise MedgraftError(f"{path} holds no requests; give the output of `terms place`.")
     if not any("proposal" in row.cells or "proposed_parents" in row.cells for row in rows):
@@ -71,6 +88,7 @@ def _request(row: Row, place: str) -> PlacedRequest:
         parents=references("parents"),
         children=references("children"),
         duplicate_of=row.text("duplicate_of").replace("\\|", "|"),
+        semantic_tag=(row.text("semantic_tag") or str(proposal.get("semantic_tag") or "")).strip("() "),
     )
 
 

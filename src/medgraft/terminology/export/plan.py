@@ -1,5 +1,6 @@
 """Settling which requests become concepts, under which parents, and which concepts move under them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -139,10 +140,18 @@ def plan_additions(terminology: Terminology, requests: Sequence[PlacedRequest]) 
         return str(id)
 
     tags = terminology.table["semantic_tag"].to_list() + [None] * len(requests)
+    known_tags = {tag.lower(): tag for tag in set(tags) if tag}
     concepts = []
     for node, uppers in parents.items():
         request = requests[node - size]
-        tag = _semantic_tag(node, graph, tags)
+        ending = re.search(r"\S\s+\(([^()]+)\)$", request.name)
+        name_tag = known_tags.get(ending[1].lower()) if ending else None
+        asked = name_tag or known_tags.get(request.semantic_tag.lower(), request.semantic_tag)
+        fitting = _fitting_tags(node, graph, tags)
+        tag = asked if asked in fitting else next(iter(fitting), name_tag)
+        if asked and tag and asked != tag:
+            note = f"its tag is '{tag}', as '{asked}' does not fit its parents"
+            notes[node - size] = "; ".join(filter(None, [notes.get(node - size), note]))
         concepts.append(
             NewConcept(
                 id_of(node),
@@ -152,6 +161,8 @@ def plan_additions(terminology: Terminology, requests: Sequence[PlacedRequest]) 
                 request.definition,
                 tag,
                 request.place,
+                request.row,
+                name_tag,
             )
         )
     moves = []
@@ -176,12 +187,16 @@ def _attached(wanted: dict[int, list[int]], size: int) -> dict[int, list[int]]:
     return parents
 
 
-def _semantic_tag(node: int, graph: Hierarchy, tags: list[str | None]) -> str | None:
-    """That of the nearest tagged ancestors. Of several, the one that refines most: disorder, not finding."""
+def _fitting_tags(node: int, graph: Hierarchy, tags: list[str | None]) -> list[str]:
+    """The tag of the nearest tagged ancestor, then those of its children: a finding can have disorders.
+
+    Of several such ancestors, the one whose tag refines most counts: disorder, not finding.
+    """
     nearest = graph.most_specific(upper for upper in graph.above([node]) if tags[upper])
     best = max(
         nearest,
         key=lambda upper: len({tags[other] for other in graph.above([upper]) | {upper}}),
-        default=node,
+        default=None,
     )
-    return tags[best]
+    family = [] if best is None else [best, *row(graph.children, best).tolist()]
+    return list(dict.fromkeys(tag for member in family if (tag := tags[member])))

@@ -20,6 +20,7 @@ _COLUMNS = [
 
 def write_robot(path: Path, additions: Additions) -> None:
     """A moved concept has a row with only its id and its new parents."""
+    additions.refuse(_formula)
     rows = [_row(concept) for concept in additions.concepts]
     rows += [[owl_name(move.id, _FORMAT), "", "", "", _names(move.parents)] for move in additions.moves]
     width = max(map(len, rows))
@@ -42,15 +43,18 @@ def _is_formula(text: str) -> bool:
     return not text.startswith("'") and shield(text) != text
 
 
+def _formula(concept: NewConcept) -> str | None:
+    """Templates are edited in spreadsheets, and ROBOT would keep the apostrophe that shields a cell there."""
+    cell = next(filter(_is_formula, _row(concept)), None)
+    return cell and (
+        f"a spreadsheet would run {cell[:60]!r} in a ROBOT template as a formula; "
+        f"drop the leading {cell[0]}, or export as .obo or .kgcl"
+    )
+
+
 def _row(concept: NewConcept) -> list[str]:
     # A synonym that holds the separator gets a column that is not split.
     unsplit = [synonym for synonym in concept.synonyms if "|" in synonym]
     others = sorted((synonym for synonym in concept.synonyms if "|" not in synonym), key=_is_formula)
     cells = [concept.name, concept.definition or "", "|".join(others)]
-    for cell in filter(_is_formula, cells + unsplit):
-        # Templates are edited in spreadsheets, and ROBOT would keep the apostrophe that shields a cell there.
-        concept.refuse(
-            f"a spreadsheet would run {cell[:60]!r} in a ROBOT template as a formula",
-            f"drop the leading {cell[0]}, or export as .obo or .kgcl",
-        )
     return [owl_name(concept.id, _FORMAT), *cells, _names(concept.parents), *unsplit]
