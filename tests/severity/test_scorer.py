@@ -94,6 +94,12 @@ def test_contradictions_are_flagged(text, flag):
     assert flag in flags[0] if flag else not flags
 
 
+def test_an_undated_score_that_the_walking_rules_out_is_taken_as_old():
+    scored = score(f"Problems: MS, EDSS 3.0.\nShe walks 100 m with a cane.\n{EXAM}")
+    assert (scored["edss"].value, scored["edss"].source, scored.past[0].edss) == (6.0, "derived", 3.0)
+    assert "taken as old" in scored.flags[0]
+
+
 def test_written_subscores_share_the_time_of_their_edss():
     scored = score("Last year EDSS 2.0 (pyramidal 2, visual 1). Today EDSS 3.0 (pyramidal 3, sensory 1).")
     assert [scored[name].value for name in ("pyramidal", "sensory", "visual")] == [3, 1, None]

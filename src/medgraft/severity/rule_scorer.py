@@ -1,6 +1,7 @@
 """One note's EDSS and subscores by rule: as stated, else as derived, else not at all."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from medgraft.notes.note import Note
 from medgraft.severity.calculator import HIGHEST, SUBSCORES, ambulation_floor, calculate
@@ -12,13 +13,13 @@ from medgraft.severity.derived.systems import grade_systems
 from medgraft.severity.results import Passage, PastScore, Score, ScoredNote
 from medgraft.severity.stated.edss import Mention, find_mentions, this_visit
 from medgraft.severity.stated.subscores import find_subscores
-from medgraft.severity.stated.timing import Claim
+from medgraft.severity.stated.timing import NOT_TODAY, Claim, Timing
 from medgraft.severity.text.document import Document, read_document
 
 WALKING_DECIDES_FROM = 5.5
+_NEEDS_AID_FROM = 6.0
 _EXAMINABLE = ("visual", "brainstem", "pyramidal", "cerebellar", "sensory")
 _MOST_PASSAGES = 5
-_NOT_TODAY = (Claim.PAST, Claim.DATE_UNKNOWN)
 _MAY_BE_MS = (Subject.MS, Subject.UNSAID)
 
 
@@ -29,23 +30,47 @@ def score_note(note: Note) -> ScoredNote:
     subject = subject_of(document)
     derived, examined = _derived_subscores(document) if written or subject in _MAY_BE_MS else ({}, set())
     subscores = derived | written
-    if current := this_visit(mentions):
-        edss, flags = _stated(document, current, _grades(written))
-        floor = ambulation_floor(_grades(derived).get("ambulation", 0))
-        if floor >= WALKING_DECIDES_FROM and floor > current[-1].step + 1 and "ambulation" not in written:
-            flags.append(f"The stated EDSS is {edss.value}, but the walking described gives {floor}.")
+    walking = None if "ambulation" in written else _grades(derived).get("ambulation")
+    current, flags = this_visit(mentions), []
+    if current and _walking_denies(walking, current[-1].step):
+        if examined and _is_preamble(document, current):
+            flags.append(
+                f"The undated EDSS of {current[-1].step} does not fit the walking; it was taken as old."
+            )
+            mentions = [
+                replace(one, timing=Timing(Claim.PAST)) if one in current else one for one in mentions
+            ]
+            current = []
+        else:
+            gives = ambulation_floor(walking) if walking and walking > 1 else "no more than 5.0"
+            flags.append(f"The stated EDSS is {current[-1].step}, but the walking described gives {gives}.")
+    if current:
+        edss = _stated(document, current)
+        flags += _disagreements(current, _grades(written))
     else:
         edss = _derived(subscores, examined | set(written))
-        flags = (
-            [subject.value]
-            if subject.value and not written and (edss.source or subject not in _MAY_BE_MS)
-            else []
-        )
+        if subject.value and not written and (edss.source or subject not in _MAY_BE_MS):
+            flags.append(subject.value)
     if _is_in_doubt(document, edss, current, mentions):
         edss, flags = Score(), ["A written EDSS may be this visit's, but the dates to show it are missing."]
     scores = {"edss": edss} | {name: subscores.get(name, Score()) for name in SUBSCORES}
-    past = tuple(_past(document, mention) for mention in mentions if mention.timing.claim in _NOT_TODAY)
+    past = tuple(_past(document, mention) for mention in mentions if mention.timing.claim in NOT_TODAY)
     return ScoredNote(note.id, note.patient_id, note.date, scores, past, tuple(flags))
+
+
+def _walking_denies(ambulation: int | None, step: float) -> bool:
+    """Whether the walking is over a point worse than the step, or is 500 m where the step needs an aid."""
+    if ambulation is None:
+        return False
+    floor = ambulation_floor(ambulation)
+    return step >= _NEEDS_AID_FROM if ambulation <= 1 else floor >= WALKING_DECIDES_FROM and floor > step + 1
+
+
+def _is_preamble(document: Document, current: list[Mention]) -> bool:
+    """Whether the score has nothing to tie it to this visit, and the examination is still to come."""
+    last = current[-1]
+    later = (sentence for sentence in document.sentences if sentence.start > last.position)
+    return last.timing.claim == Claim.BACKGROUND and any(sentence.section == "exam" for sentence in later)
 
 
 def _is_in_doubt(document: Document, edss: Score, current: list[Mention], mentions: list[Mention]) -> bool:
@@ -55,7 +80,10 @@ def _is_in_doubt(document: Document, edss: Score, current: list[Mention], mentio
         current and (current[0].timing.claim > Claim.BACKGROUND or not document.letterhead_dates)
     ):
         return False
-    return edss.value not in (doubtful[0], doubtful[-1])  # the newest of a series is at one end
+    newest = (doubtful[0], doubtful[-1])  # of a series, at one end or the other
+    if edss.source == "derived" and edss.value is not None and edss.value > max(newest) + 1:
+        return False  # the findings are too much for it to be today's
+    return edss.value not in newest
 
 
 def _passage(document: Document, start: int, end: int, reading: str) -> Passage:
@@ -94,16 +122,20 @@ def _grades(subscores: dict[str, Score]) -> dict[str, int]:
     return {name: int(score.value) for name, score in subscores.items() if score.value is not None}
 
 
-def _stated(document: Document, current: list[Mention], written: dict[str, int]) -> tuple[Score, list[str]]:
+def _stated(document: Document, current: list[Mention]) -> Score:
     step = current[-1].step
     agreeing = [mention.sentence for mention in current if mention.step == step]
     evidence = [_passage(document, sentence.start, sentence.end, f"edss {step}") for sentence in agreeing]
-    flags = []
-    if len(agreeing) < len(current):
+    return Score(step, "stated", tuple(dict.fromkeys(evidence))[-_MOST_PASSAGES:])
+
+
+def _disagreements(current: list[Mention], written: dict[str, int]) -> list[str]:
+    step, flags = current[-1].step, []
+    if any(mention.step != step for mention in current):
         flags.append("The note gives more than one EDSS for this visit; the last was taken.")
     if written and _contradicts(written, step):
         flags.append(f"The stated EDSS is {step}, but the stated subscores give {calculate(written).edss}.")
-    return Score(step, "stated", tuple(dict.fromkeys(evidence))[-_MOST_PASSAGES:]), flags
+    return flags
 
 
 def _contradicts(grades: dict[str, int], step: float) -> bool:

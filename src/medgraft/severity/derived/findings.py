@@ -121,11 +121,13 @@ def _state(
             return clause, "reduced"
         source, own = _shared_state(clauses, index)
     if own is None:
-        plain = clause.denies(mark.first) and (
-            mark.meaning.kind == "whole" or ":" in sentence.keys[mark.stop :][:1]
-        )
+        # "No neurological signs" is a normal examination, and "no neurological exam" is none.
+        whole = mark.meaning.kind == "whole" and not sentence.keys[mark.stop - 1].startswith("exam")
+        plain = clause.denies(mark.first) and (whole or ":" in sentence.keys[mark.stop :][:1])
         return clause, "normal" if plain else None
     state = own.meaning.value
+    if state == "lost" and any(sentence.keys[one.first] in ("well", "normally") for one in source.states):
+        return source, "reduced"  # "cannot feel it well"
     if source.denies(own.first) and state != "unknown":
         return source, "reduced" if state == "normal" and sentence.keys[own.first - 1] == "not" else "normal"
     return source, state

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from medgraft.severity.derived.distances import Distance, read_distances
-from medgraft.severity.derived.walking_words import DEVICES, is_denied, walking_vocabulary
+from medgraft.severity.derived.walking_words import (
+    AIDS,
+    DEVICES,
+    is_denied,
+    walking_vocabulary,
+    with_aids_named,
+)
 from medgraft.severity.text.document import Document
 from medgraft.severity.text.sentences import Sentence
 from medgraft.severity.text.standing import Standing, standings
@@ -43,11 +49,16 @@ class Mobility:
 
 def read_mobility(document: Document) -> Mobility:
     mobility = Mobility()
+    aid: str | None = None  # the one that the sentence before named
     for sentence in document.sentences:
-        marks = walking_vocabulary().find(sentence.keys) if sentence.section != "tests" else []
+        written = walking_vocabulary().find(sentence.keys) if sentence.section != "tests" else []
+        marks = with_aids_named(written, aid)
+        aid = next((mark.meaning for mark in reversed(written) if mark.meaning in AIDS), None)
         said = {mark.meaning for mark in marks}
         # A distance that someone is limited to is walked, unless the sentence says otherwise.
-        limited = bool(said & {"limit", "ability"}) and words("walking", "carried").isdisjoint(sentence.keys)
+        limited = bool(said & {"limit", "ability", "unable"}) and words("walking", "carried").isdisjoint(
+            sentence.keys
+        )
         if said.isdisjoint(_TOPICS) and not (limited and vocabulary("walking", "metres").find(sentence.keys)):
             continue
         standing = standings(sentence)

@@ -53,9 +53,8 @@ def identified(scores: Iterable[ScoredNote], system: str, *, dated: bool = False
         if lacks is None:
             yield note
         elif any(score.value is not None for score in note.scores.values()):
-            raise MedgraftError(
-                f"Note {number} has a score but no {lacks}, which {system} needs; fill it in."
-            )
+            remedy = "fill it in" + ", or de-identify with --dates shift" * (lacks == "date")
+            raise MedgraftError(f"Note {number} has a score but no {lacks}, which {system} needs; {remedy}.")
 
 
 def _rows(visits: Visits, event: str | None) -> Iterator[dict[str, Any]]:

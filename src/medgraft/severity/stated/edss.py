@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from medgraft.severity.stated import tables
 from medgraft.severity.stated.terms import Terms, names_scale
-from medgraft.severity.stated.timing import Claim, Timing, time_values
+from medgraft.severity.stated.timing import NOT_TODAY, Claim, Timing, says_unchanged, time_values
 from medgraft.severity.stated.values import find_values
 from medgraft.severity.text.context import is_subject
 from medgraft.severity.text.document import Document
@@ -24,7 +25,8 @@ class Mention:
 
 
 def find_mentions(document: Document) -> list[Mention]:
-    return list(_mentions(document))
+    mentions = list(_mentions(document))
+    return sorted([*mentions, *_unchanged(document, mentions)], key=lambda mention: mention.position)
 
 
 def this_visit(mentions: list[Mention]) -> list[Mention]:
@@ -37,9 +39,11 @@ def _mentions(document: Document) -> Iterator[Mention]:
     continued = False  # whether a value may follow without the scale being named again
     column: int | None = None
     previous: Sentence | None = None
+    header: Sentence | None = None  # the line of dates over the table that is being read
     last_claim = Claim.PLAIN
     for sentence in document.sentences:
         before, previous = previous, sentence
+        header = tables.header_over(sentence, before, header, document.text)
         if column is not None:
             found = tables.value_in_column(sentence, column, document)
             yield from (Mention(step, timing, sentence, sentence.start) for step, timing in found)
@@ -50,7 +54,7 @@ def _mentions(document: Document) -> Iterator[Mention]:
             continue
         terms = Terms.of(sentence)
         named = "scale" in terms.roles()
-        if named and before and (found := tables.values_in_row(terms, before, document)):
+        if named and header and (found := tables.values_in_row(terms, header, document)):
             yield from (Mention(step, timing, sentence, sentence.start) for step, timing in found)
             continue
         values = find_values(terms, continued=continued)
@@ -64,16 +68,31 @@ def _mentions(document: Document) -> Iterator[Mention]:
             yield Mention(terms.step(i) or 0.0, timing, sentence, terms.token(i).start)
         if named and not values:
             column, last_claim = tables.scale_column(terms, document.text), Claim.PLAIN
-        listing = "system" in terms.roles() and NUMBER in sentence.keys
+        listing = NUMBER in sentence.keys and (
+            "system" in terms.roles() or sentence.keys[-2:] == [":", NUMBER]
+        )
         continued = (
             named or bool(values) or (continued and (listing or not any(map(str.isalpha, sentence.keys))))
         )
+
+
+def _unchanged(document: Document, mentions: list[Mention]) -> Iterator[Mention]:
+    """ "Her EDSS was 3.0 in May. It is the same today." gives today's value too."""
+    last = {mention.sentence.start: mention for mention in mentions}
+    for before, sentence in pairwise(document.sentences):
+        old = last.get(before.start)
+        if old is None or old.timing.claim not in NOT_TODAY or sentence.start in last or sentence.earlier:
+            continue
+        terms = Terms.of(sentence)
+        if terms.roles(0, 4) & {"scale", "pronoun"} and says_unchanged(terms):
+            yield Mention(old.step, Timing(Claim.PLAIN), sentence, sentence.start)
 
 
 def _follows_relative(before: Sentence | None, terms: Terms) -> bool:
     """ "Her sister has MS. Her EDSS is 6.5." goes on about the sister."""
     if (
         before is None
+        or names_scale(before)  # the relative's score has been given
         or before.line != terms.sentence.line
         or terms.key(0) not in ("her", "his", "she", "he")
     ):

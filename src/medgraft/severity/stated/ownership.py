@@ -3,6 +3,8 @@
 from medgraft.severity.stated.terms import TIMES, Terms
 from medgraft.severity.text.context import is_subject
 
+_WOULD_BE_A = ["would", "be", "a"]
+
 
 def is_patients_own(terms: Terms, value: int, *, today: bool) -> bool:
     """Not another person's value, a group's, one that is only imagined, or one owned up to as a mistake."""
@@ -17,15 +19,22 @@ def is_patients_own(terms: Terms, value: int, *, today: bool) -> bool:
     owned = today or terms.is_one_of(scale - 1, "possessives")
     if not owned and _is_general(terms, value):
         return False
-    return not (_is_imagined(terms, value) or _is_another_persons(terms, value, today))
+    # "Her EDSS would be 5.0 today" and "He would be a 6.5" are modest, and not imagined.
+    modest = (today and terms.key(value - 2) == "would") or [*map(terms.key, range(1, value))] == _WOULD_BE_A
+    modest = modest and "condition" not in terms.roles()
+    return not ((_is_imagined(terms, value) and not modest) or _is_another_persons(terms, value, today))
 
 
 def _is_general(terms: Terms, value: int) -> bool:
     """A fact about a cohort, or about the scale: "EDSS 6.0 means…"."""
     after = value + 1
-    while terms.role(after) in ("close", "scale") or terms.key(after) in ("on", "the"):
+    while terms.role(after) in ("close", "scale") or terms.key(after) in ("on", "the", "or", "so"):
         after += 1
     defined = terms.role(after) in ("defines", "teaching", "imagined") and terms.key(after) != "will"
+    # "An EDSS of 6.5 rules her out"
+    indefinite = terms.key(value - 3) == "an" and terms.role(value - 2) == "scale"
+    says_what = terms.role(after + (terms.key(after) == "is")) == "word" and terms.key(after).endswith("s")
+    defined = defined or (indefinite and says_what)
     listed = (
         terms.key(after) == "="
         and terms.sentence.keys.count("=") > 1
@@ -34,9 +43,13 @@ def _is_general(terms: Terms, value: int) -> bool:
     # "At an EDSS of 7.0 we would stop"
     defined = defined or (terms.is_one_of(after, "subjects") and terms.key(after + 1) == "would")
     # "Most patients get there, but she has an EDSS of 4.0"
-    start = max((j for j in range(value) if terms.role(j) in ("turn", "cohort")), default=-1)
+    scale = max((j for j in range(value) if terms.role(j) == "scale"), default=value)
+    start = max((j for j in range(scale) if terms.role(j) in ("turn", "cohort")), default=-1)
     personal = any(terms.key(j) in ("she", "he") for j in range(start + 1, value))
-    return defined or listed or ("cohort" in terms.roles() and not personal)
+    # "EDSS 3.0; we went over how patients fare" has left the value behind.
+    stop = next((j for j in range(value, len(terms)) if terms.is_one_of(j, "subjects")), len(terms))
+    stop = stop if terms.roles(value, stop) & {"pause", "turn"} else len(terms)
+    return defined or listed or ("cohort" in terms.roles(0, stop) and not personal)
 
 
 def _is_imagined(terms: Terms, value: int) -> bool:
@@ -53,7 +66,8 @@ def _is_imagined(terms: Terms, value: int) -> bool:
             return terms.role(0) == "condition" and not factual  # "If she needs a stick, EDSS 6.0"
         if role == "turn" or terms.is_one_of(j, "reasons") or (key == "and" and factual):
             return False
-        factual = factual or role in TIMES or role == "same" or terms.is_one_of(j, "facts")
+        says = terms.is_one_of(j, "facts") or terms.is_one_of(j, "writers")
+        factual = factual or role in TIMES or role == "same" or says
     return False
 
 

@@ -42,6 +42,15 @@ def value_in_column(sentence: Sentence, column: int, document: Document) -> list
     return [(step, _timing(sentence, sentence.tokens, document) or Timing(Claim.BACKGROUND))]
 
 
+def header_over(
+    row: Sentence, before: Sentence | None, header: Sentence | None, text: str
+) -> Sentence | None:
+    """The line of times that heads this row, given the one that headed the line before."""
+    if before is None or row.line == before.line or not _CELL_BREAK.search(text, row.start, row.end):
+        return None
+    return before if time_cues(before) else header
+
+
 def values_in_row(terms: Terms, header: Sentence, document: Document) -> list[tuple[float, Timing]]:
     """The values of a line such as "EDSS | 2.0 | 2.5", under a header of dates."""
     row, headings = cells(terms.sentence, document.text), cells(header, document.text)

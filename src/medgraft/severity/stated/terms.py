@@ -69,6 +69,13 @@ class Terms:
         """Whether the word is in this list of the `tokens` table."""
         return self.key(i) in words("stated", listing)
 
+    def is_predicate(self, i: int) -> bool:
+        """Whether an unknown word is a verb, an adjective or an adverb, and so not another measure's name."""
+        if self.role(i) != "word" or not self.key(i).isalpha():
+            return False
+        helper = self.sentence.keys[self.marks[i].first - 1] if i else ""
+        return self.key(i).endswith(("ed", "ly", "ing")) or helper in words("stated", "auxiliaries")
+
     def step(self, i: int) -> float | None:
         return step_of(self.token(i)) if self.role(i) in ("number", "word") else None
 

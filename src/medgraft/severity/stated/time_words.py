@@ -40,6 +40,10 @@ def _leading(terms: Terms, value: int, free: int) -> int | None:
         role = terms.role(j)
         if role == "turn":
             break
+        if role == "date" and terms.role(j - 1) == "open" and "close" not in passed:
+            return j  # "since her last visit (March 2020, EDSS 2.0)"
+        if role == "date" and terms.role(j + 1) == "close" and "scale" in terms.roles(terms.opening(j), j):
+            continue  # a citation: "(Kurtzke, 1983)"
         compared = free > 0 and "reference" in terms.roles(j - 2, j) and "scale" not in passed
         if role in TIMES and (compared or terms.marks[j].first in dating):
             if role == "today":
@@ -50,8 +54,10 @@ def _leading(terms: Terms, value: int, free: int) -> int | None:
                 reaches = not (parted and passed & {"word", "scale"}) or bool(passed & VERBS)
             if reaches or (role != "today" and "present_tense" not in passed and _opens_sentence(terms, j)):
                 return j
-        parted = parted or (role == "pause" and not terms.is_one_of(j, "binders"))
-        passed.add(role)
+        # "She was ill in 2016, with an EDSS of 7" is all one telling.
+        told = terms.key(j + 1) == "with" and terms.roles(0, j) & VERBS == {"past_tense"}
+        parted = parted or (role == "pause" and not (told or terms.is_one_of(j, "binders")))
+        passed.add("link" if terms.is_predicate(j) else role)
     return None
 
 
@@ -59,7 +65,9 @@ def _opens_sentence(terms: Terms, cue: int) -> bool:
     """As in "At diagnosis in 2010, EDSS 2.0", and unlike "Diagnosed in 2010, EDSS 2.0"."""
     opens = terms.is_one_of(0, "prepositions") or (terms.role(0) in TIMES and terms.role(1) not in _NOUNS)
     return (
-        opens and all(terms.key(j) != "," for j in range(cue)) and "word" not in terms.roles(cue + 1, cue + 3)
+        opens
+        and all(terms.key(j) != "," for j in range(cue))
+        and (terms.key(cue + 1) == "," or "word" not in terms.roles(cue + 1, cue + 3))
     )
 
 
@@ -71,12 +79,17 @@ def _trailing(terms: Terms, value: int, following: int | None) -> int | None:
         j += 1
     j += terms.role(j) == "origin" and terms.role(j + 1) in TIMES and following is None  # "3.0 from 2019"
     while j != following and (role := terms.role(j)) not in _ENDS_TRAIL:
+        if role == "past" and terms.key(j + 2) == "today" and terms.role(j + 1) == "word":
+            return j + 2  # "pre-infusion today"
         if role in TIMES:
             return None if foreign and present and role != "today" else j
+        if terms.key(j) == "|":
+            return None
         if role in BREAKS and terms.key(j) != "as":
             stop = _clause_stop(terms, j)
             cues = [k for k in range(j + 1, stop) if terms.role(k) in TIMES]
-            alone = terms.roles(j + 1, stop) - {"pause"} <= _BESIDE_A_TIME
+            beside = (k for k in range(j + 1, stop) if not (role == "open" and terms.is_predicate(k)))
+            alone = {terms.role(k) for k in beside} - {"pause"} <= _BESIDE_A_TIME
             if cues and alone and terms.key(j) != "and" and not (terms.key(stop) == ":" and following):
                 return cues[0]
             if role != "open" or (following is not None and following < stop):

@@ -7,6 +7,8 @@ _PASSABLE = _LINKS | TIMES | VERBS | BREAKS | {"not_done", "error", "resolved", 
 # What makes a number after "EDSS 3.0, …" another value of the same scale.
 _RESUMES = TIMES | VERBS | {"to", "origin", "reference", "same", "correction", "change"}
 _OWNERS = ("scale", "other", "system", "subscores")
+# With one of these, a sentence can have said all that it has to say of the scale without a number.
+_SAYS_ENOUGH = {"same", "not_done", "change", "difference", "imagined", "limit", "reference", "negation"}
 
 
 def find_values(terms: Terms, *, continued: bool) -> list[int]:
@@ -22,8 +24,10 @@ def find_values(terms: Terms, *, continued: bool) -> list[int]:
 
 def _is_measure(terms: Terms, i: int) -> bool:
     token, after = terms.token(i), terms.role(i + 1)
+    if terms.key(i + 1) == "of" and terms.role(i + 2) == "number" and terms.token(i + 2).number != 10:
+        return True  # "2 of 3 infusions"
     if after == "counted":
-        return not terms.is_decimal(i)
+        return not (terms.is_decimal(i) or terms.role(i - 1) == "scale")
     if after == "unit":  # but "EDSS 3.5 points" is a score
         return not (terms.key(i + 1) in ("points", "pts") and terms.role(i - 1) in ("scale", "link", "pause"))
     if terms.key(i + 1) == "=" and terms.key(i - 1) in ("(", ","):
@@ -32,13 +36,18 @@ def _is_measure(terms: Terms, i: int) -> bool:
         return True  # a citation
     if i and terms.token(i - 1).end == token.start and terms.key(i - 1).isalpha():
         return terms.role(i - 1) not in VERBS | {"scale"} and terms.key(i - 1) != "of"
+    if terms.key(i - 1) == "-" and terms.role(i - 2) == "word" and terms.token(i - 2).end + 1 == token.start:
+        return not terms.is_decimal(i)  # part of a name: NEDA-3
     if terms.key(i + 1) in (":", "/") and terms.role(i + 2) == "number":
         return terms.token(i + 1).end == terms.token(i + 2).start
     return token.text.isalpha() and (after == "word" or terms.key(i + 1) == "of")
 
 
 def _is_bound(terms: Terms, i: int) -> bool:
-    if terms.role(i + 1) == "limit_after":
+    after = i + 1 + (terms.key(i + 1) == "at" and terms.role(i + 1) == "link")
+    if terms.role(i + 1) == "limit_after" or (
+        terms.role(after) == "limit" and terms.role(after + 1) == "end"
+    ):
         return True
     if terms.key(i + 1) == "+" and terms.token(i + 1).start == terms.token(i).end:
         return True
@@ -49,6 +58,8 @@ def _is_bound(terms: Terms, i: int) -> bool:
         j -= 1
     if terms.key(j) == ">" and terms.step(j - 1) is not None:
         return False  # "2.0 > 3.0" is an arrow
+    if terms.key(j) == "up" and terms.role(j) == "limit":  # "crept up to 4.5", "up to 4.5 from 4.0"
+        return not (terms.role(j - 1) in ("change", "today") or terms.role(i + 1) == "origin")
     if terms.role(j) == "change":  # "up 0.5", "improved 1.0"
         return j == i - 1 and terms.role(i + 1) != "to" and terms.key(j) not in ("worse", "better")
     if "scale" in terms.roles(j, i) and (
@@ -68,12 +79,15 @@ def _in_range(terms: Terms, i: int) -> bool:
     for low in (i, i - 2):
         if terms.key(low + 1) not in ("-", "to", "or", "and", "/") or terms.role(low) != "number":
             continue
-        if terms.role(low + 2) != "number" or (terms.role(low + 3) == "unit" and low == i):
+        own = terms.role(low + 3) == "unit" and (terms.is_decimal(i) or terms.role(i - 1) == "scale")
+        if terms.role(low + 2) != "number" or (own and low == i):  # "EDSS 3.0 - 2 years on"
             continue
         before = terms.roles(low - 5, low)
+        if terms.key(low + 1) == "to" and [terms.key(low - 3), terms.key(low - 1)] == ["an", "from"]:
+            return True  # "an EDSS from 3.0 to 6.5"
         if (
             terms.key(low + 1) == "to"
-            and before & {"origin", "change", "reference"}
+            and before & {"origin", "change", "reference", "difference"}
             and "limit" not in before
         ):
             continue
@@ -89,7 +103,7 @@ def _scale_follows(terms: Terms, i: int) -> bool:
     if terms.role(i - 1) in ("other", "system"):
         return False
     j = i + 1
-    while terms.role(j) in ("link", "today") or terms.key(j) in ("by", "per", "using", "points"):
+    while terms.role(j) in ("link", "today") or terms.key(j) in ("by", "per", "using", "points", "is"):
         j += 1
     if terms.key(j) == "," and terms.key(i - 1) == "at" and i == 1:
         j += 1 + terms.is_one_of(j + 1, "possessives")  # "At 7.5, his EDSS…"
@@ -106,12 +120,18 @@ def _scale_follows(terms: Terms, i: int) -> bool:
 
 def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) -> bool:
     """Walk back over linking words to whatever the number is said of."""
+    if terms.role(i - 1) == "word" and not terms.is_decimal(i):
+        return False  # a whole number numbers the word before it: "time 0"
     j, passed = i - 1, set[str]()
-    while terms.role(j) in _PASSABLE or (terms.key(j) == ">" and j - 1 in values):
-        passed.add("to" if terms.key(j) == ">" else terms.role(j))
+    while _is_passable(terms, j) or _is_arrow(terms, j, values):
+        if terms.is_one_of(j, "subjects") and passed & VERBS and _has_step_form(terms, i):
+            return _owner(terms, j, continued) == "scale"  # "…and I am sorry to say that he is 5.5"
+        passed.add("to" if _is_arrow(terms, j, values) else terms.role(j))
         j = terms.before(j)
     role = terms.role(j)
     if role == "scale":
+        if terms.key(j - 2) in ("on", "of") and terms.roles(j - 4, j - 2) & {"system", "subscores"}:
+            return False  # "the pyramidal score on the EDSS is 3"
         parted = any(terms.key(k) in (",", ";", "and", "with", "in") for k in range(j, i))
         return terms.is_decimal(i) or terms.role(i + 1) != "word" or not parted
     # Further from the name, a whole number before a noun is a count of something.
@@ -122,6 +142,12 @@ def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) 
     dated = bool(passed & _RESUMES or terms.roles(i + 1, i + 5) & TIMES)
     # "…but I get 3.5"
     dated = dated or (terms.is_decimal(i) and any(terms.is_one_of(k, "subjects") for k in range(j + 1, i)))
+    if terms.key(i - 1) == "at" and terms.key(i + 1) in ("she", "he") and terms.is_decimal(i):
+        return owner == "scale"  # "…and at 1.5 she qualifies"
+    if values and "correction" in terms.roles(values[-1], i) and terms.is_decimal(i):
+        return "correction" in passed or (owner == "scale" and terms.role(i + 1) == "end")
+    if role == "total" and terms.key(i + 1) == ":":
+        return False  # "Step 2: timed walk"
     if role == "total" or ("patient" in passed and terms.is_decimal(i) and role not in _OWNERS):
         return named
     if role == "pronoun":
@@ -129,21 +155,53 @@ def _belongs_to_scale(terms: Terms, i: int, values: list[int], continued: bool) 
     if role == "end":
         return continued and (dated or (terms.is_decimal(i) and terms.role(i + 1) == "end"))
     if j in values:
-        return dated
+        return dated or ("turn" in passed and terms.is_decimal(i))
+    if terms.role(j - 1) == "negation" and "turn" in passed and terms.step(j) is not None:
+        return owner == "scale"  # "not 3.0 but 2.0"
     if role == "word" and named and terms.role(j - 1) == "turn" and "person" in terms.roles(0, j):
         return terms.is_decimal(i)  # "Her mother was EDSS 7.5, whereas Kate is 2.0"
     if owner != "scale" or role in _OWNERS:
         return False
+    if _is_awaited(terms, i, values):
+        return True
     opens_clause = terms.role(j + 1) in BREAKS and not terms.is_one_of(j + 1, "binders")
     if opens_clause:  # "EDSS 3.0 after steroids, down from 4.5"
         return dated
     return _is_one_phrase(terms, j, values, passed) if terms.is_decimal(i) or passed & VERBS else False
 
 
+def _is_passable(terms: Terms, position: int) -> bool:
+    by_a_time = terms.key(position) == "by" and terms.role(position + 1) in TIMES
+    return terms.role(position) in _PASSABLE or terms.is_predicate(position) or by_a_time
+
+
+def _is_arrow(terms: Terms, position: int, values: list[int]) -> bool:
+    """A limit's sign or words, where a value has already been given or a change is being told."""
+    if terms.key(position) == ">":
+        return position - 1 in values
+    return terms.key(position) == "up" and terms.role(position) == "limit"
+
+
+def _has_step_form(terms: Terms, i: int) -> bool:
+    """Written as only a step would be: "5.5", or "a 6". A bare "she is 6" may be an age."""
+    return terms.is_decimal(i) or (terms.key(i - 1) in ("a", "an") and terms.role(i + 1) != "word")
+
+
+def _is_awaited(terms: Terms, i: int, values: list[int]) -> bool:
+    """A sentence that names the scale and has said nothing of it yet is about to, in whatever words."""
+    scale = max((j for j in range(i) if terms.role(j) == "scale"), default=None)
+    if scale is None or values or not terms.is_decimal(i) or terms.role(i - 1) == "word":
+        return False
+    return not terms.roles(scale - 2, i) & _SAYS_ENOUGH
+
+
 def _owner(terms: Terms, position: int, continued: bool) -> str | None:
     """The measure that was named last, outside closed brackets."""
     j = position
-    while j >= 0 and terms.role(j) not in _OWNERS:
+    # In "visual fields" the system's name is only an adjective.
+    while j >= 0 and (
+        terms.role(j) not in _OWNERS or (terms.role(j), terms.role(j + 1)) == ("system", "word")
+    ):
         j = terms.before(j)
     return terms.role(j) if j >= 0 else "scale" if continued else None
 

@@ -35,7 +35,8 @@ def mark_earlier_text(sentences: list[Sentence], text: str) -> None:
             alone = following.line > sentence.line and (i == 0 or sentences[i - 1].line < sentence.line)
             heads = sentence.keys[-1] == ":" or not _has_content(sentence)
             if copied and not heads and not _leads(sentence):
-                sentence.earlier = sentence  # "EDSS 3.0 (carried forward)" speaks for itself alone
+                # "EDSS 3.0 (carried forward)" speaks for itself alone; "in my last letter" dates one value.
+                sentence.earlier = source if _is_time_cue(sentence) else sentence
                 continue
             source, whole_paragraph, fenced = sentence, alone and heads, copied and last_end > i
         sentence.earlier = source
@@ -44,6 +45,12 @@ def mark_earlier_text(sentences: list[Sentence], text: str) -> None:
 def is_copied(sentence: Sentence) -> bool:
     """Whether the note says that the sentence was brought over, rather than only giving it a date."""
     return bool(sentence.earlier and vocabulary("sections", "copying").find(sentence.earlier.keys))
+
+
+def _is_time_cue(sentence: Sentence) -> bool:
+    marker = vocabulary("sections", "copying").find(sentence.keys)[0]
+    dates = any(cue.meaning == "past" and cue.stop == marker.stop for cue in sentence.cues)
+    return dates and NUMBER in sentence.keys[: marker.first]
 
 
 def _ends_quotation(previous: Sentence, sentence: Sentence, text: str) -> bool:
@@ -70,6 +77,8 @@ def _is_earlier_label(sentence: Sentence) -> bool:
     cues = [cue for cue in time_cues(sentence) if cue.first < colon]
     if not cues or NUMBER in keys[1 : cues[0].first] or any(cue.meaning == "today" for cue in cues):
         return False
+    if "(" in keys[: cues[0].first] and NUMBER in keys[cues[0].stop : colon]:
+        return False  # "EDSS (last visit 2.5):"
     names_visit = not words("sections", "visit").isdisjoint(keys[:colon])
     if all(cue.meaning == "date" for cue in cues):
         return sentence.section != "exam" and (colon <= 2 or names_visit) and "edss" not in keys[:colon]

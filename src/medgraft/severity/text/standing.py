@@ -60,7 +60,7 @@ class _Reader:
                 self._enter(Standing.OTHERS, self.statement)
             case "person" if is_subject(self.sentence, cue):
                 self._enter(Standing.OTHERS, cue.first)
-            case "patient" if self.state is Standing.OTHERS:
+            case "patient" if self.state is Standing.OTHERS and not self._is_their_own(cue):
                 self._enter(self.usual, cue.first)
             case _ if self.state is Standing.OTHERS:
                 pass
@@ -78,6 +78,10 @@ class _Reader:
         if state is not self.state:
             self.state = state
             self.result[start:] = [state] * (len(self.keys) - start)
+
+    def _is_their_own(self, cue: Mark[str]) -> bool:
+        """As in "his wife has her own troubles", where no new clause has begun."""
+        return self.keys[cue.first] == "own" and cue.first - self.clause > 2
 
     def _turn(self, start: int) -> None:
         if self.state is not Standing.OTHERS or self.keys[start] == ";":

@@ -13,6 +13,7 @@ NUMBER, RATIO, DATE, NEWLINE, ARROW, NAME = "#", "@ratio", "@date", "\n", "@arro
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {"fifteen": 15, "eighteen": 18}
+_VALUES |= {"nought": 0}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _UNITS = "|".join(_VALUES)
 _AND_A_HALF = r"[ -]and[ -]a[ -]half"
@@ -27,11 +28,11 @@ _KINDS = {
     "date": rf"(?=\d)(?:{dates.STARTS_WITH_DIGIT})",
     "ratio": r"\d{1,3}(?:\.\d)?[+-]?(?: ?/ ?| out of )\d{1,3}(?:\.\d)?(?![\d.]\d|\d)",
     "number": r"\d{1,3},\d{3}(?!\d)|\d,[05](?![.,]?\d)"
-    rf"|\d{{1,12}}(?:[.·]\d{{1,6}}|(?: \. | point )[05](?![.,]?\d)| ?½| 1/2\b|{_AND_A_HALF})?",
+    rf"|\d{{1,12}}(?:[.·]\d{{1,6}}|(?: \. | point )[05](?![.,]?\d)| ?½|[ -]1/2\b|{_AND_A_HALF})?",
     "markup": r"</?(?:b|i|u|em|strong|span)>|&nbsp;",
     "removed": dates.PLACEHOLDER,
     "name": r"[\[<][a-z_]{2,20}(?:[_-]\d{1,3})?[\]>]",
-    "arrow": r"-{1,3}>|=>|[→⟶⇒➔➜]",
+    "arrow": r"-{1,3}>|=+>|>>+|[→⟶⇒➔➜]",
     "line": r"\r\n?|[\n\f\u2028•]",
     "leader": r"\.(?: ?\.)+|…+",
     "mark": r"""[^\s_*"']""",
@@ -89,7 +90,8 @@ def tokenize(text: str) -> list[Token]:
         start, end = match.span()
         kind = match.lastgroup
         if kind == "word":
-            if previous in before_month and _IS_MONTH(word) and (word != "may" or text[start] == "M"):
+            dating = previous in before_month or (previous == "(" and plain[end : end + 1] == ")")
+            if dating and _IS_MONTH(word) and (word != "may" or text[start] == "M"):
                 key = DATE
             elif previous in titles and text[start].isupper() and is_title(text, tokens[-1].start):
                 key = NAME  # Mrs Walker is not a walking aid
