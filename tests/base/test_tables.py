@@ -124,3 +124,11 @@ def test_parquet_keeps_a_type_that_shows_only_late(tmp_path):
     write_rows(tmp_path / "out.parquet", records, ["score", "links"])
     assert pl.read_parquet(tmp_path / "out.parquet").to_dicts() == records
     assert [path.name for path in tmp_path.iterdir()] == ["out.parquet"]
+
+
+def test_rows_on_a_second_sheet_are_not_passed_over(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.add_worksheet("Jan").write_row(0, 0, ["id", "name", "parent"])
+        book.add_worksheet("Feb").write_row(0, 0, ["id", "name"])
+    with pytest.raises(MedgraftError, match="'Jan' and 'Feb'"):
+        list(read_rows(tmp_path / "book.xlsx", [*COLUMNS, Column("parent")]))

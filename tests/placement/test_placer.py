@@ -205,3 +205,21 @@ def test_the_smallest_hierarchies_train_cycles_and_all(tmp_path, tiny_encoder, p
     (tmp_path / "x.obo").write_text("\n".join(stanzas))
     small = Placer.fit(medgraft.read_terminology(tmp_path / "x.obo"), encoder=tiny_encoder)
     assert all(each.parents and each.proposal.parents for each in small.place_all(["acute b cyst", "eye"]))
+
+
+def test_a_shared_synonym_does_not_merge_left_and_right(placer):
+    sides = [Request(f"{side} eye injury", synonyms=["eye injury"]) for side in ("left", "right")]
+    assert [each.duplicate_of for each in placer.place_all([*sides, "eye injury"])] == [None] * 3
+
+
+def test_another_semantic_tag_is_another_concept(placer):
+    old = placer.terminology
+    tags = np.where(old.table["name"] == "lung tumour", "finding", "disorder")
+    table = old.table.with_columns(semantic_tag=tags)
+    tagged = placer.with_labels_of(Terminology(old.release, table, old.hierarchy.edges, old.retired))
+    placements = tagged.place_all(["lung tumour (finding)", "lung tumour (disorder)"])
+    assert [each.duplicate_of for each in placements] == [old.find("lung tumour").id, None]
+
+
+def test_a_model_is_as_readable_as_any_other_file(model):
+    assert len({path.stat().st_mode for path in model.rglob("*") if path.is_file()}) == 1

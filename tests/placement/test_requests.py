@@ -3,7 +3,7 @@ import pytest
 
 from medgraft import MedgraftError
 from medgraft.placement import Request, read_requests
-from medgraft.placement.requests import as_requests
+from medgraft.placement.sheets import as_requests
 
 
 def sheet(tmp_path, text):
@@ -56,3 +56,31 @@ def test_python_inputs():
     assert as_requests(pl.DataFrame({"ID": [1], "Label": ["a"], "synonyms": [["t(9;22)", "c"]]})) == expected
     assert as_requests([{"id": 1, "name": "a", "synonyms": "t(9;22); c"}]) == expected
     assert as_requests(["a", None]) == [Request("a"), Request("")]
+    assert as_requests({"name": "a", "definition": float("nan"), "synonyms": None}) == [Request("a")]
+    for mistake in ([("a", "b")], [{"name": ["a", "b"]}]):
+        with pytest.raises(MedgraftError, match="not a"):
+            as_requests(mistake)
+
+
+def test_a_forms_columns(tmp_path):
+    text = (
+        "Name,Term label,Definition,Synonym 1,Synonym 2,Parent ID,Parent name\n"
+        'Jo,Give way weakness,"Loss of effort, if any",a,b; c,,x; y\n'
+        "Jo,d,,,,404684003 |Some name| 71388002 |Other|,\n"
+    )
+    assert read_requests(sheet(tmp_path, text)) == [
+        Request("Give way weakness", None, "Loss of effort, if any", ["a", "b", "c"], ["x", "y"]),
+        Request("d", parent=["404684003", "71388002"]),
+    ]
+
+
+def test_stray_quotes_cannot_swallow_requests(tmp_path):
+    with pytest.raises(MedgraftError, match=r"row 2: .* stray quote"):
+        read_requests(sheet(tmp_path, 'id\tname\n1\t"Bull neck\n2\tx\n3\tneck 5"\n'))
+
+
+def test_ids_that_a_spreadsheet_rounded_are_reported(tmp_path, caplog):
+    requests = read_requests(
+        sheet(tmp_path, "id,name\n900000000000207008,a\n9.00E+17,b\n900000000000206976,c\n")
+    )
+    assert len(requests) == 3 and "rounded 2 ids, first in row 3" in caplog.text

@@ -1,6 +1,7 @@
 """Model folders: a manifest with a format version, beside data files that hold no code."""
 
 import json
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ def writing_model(path: PathLike, kind: str, format_version: int, about: Mapping
         manifest = {"kind": kind, "format": format_version, "medgraft": version("medgraft"), **about}
         manifest["files"] = {name: _checksum(draft / name) for name in _files(draft)}
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        for name in _files(draft):
+            shutil.copymode(draft / MANIFEST, draft / name)  # safetensors writes for the owner alone
 
 
 def read_manifest(path: PathLike, kind: str, format_version: int) -> dict[str, Any]:

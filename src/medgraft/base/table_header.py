@@ -16,10 +16,14 @@ class Column:
     required: bool = False
     heading: str | None = None
     """The heading that the user named, which then is the only one accepted."""
+    many: bool = False
+    """Take every column that fits, numbered ones too ("Synonym 2"); `Row.every` gives their cells."""
 
     @property
     def headings(self) -> tuple[str, ...]:
-        return (self.heading,) if self.heading else (self.name, *self.aliases)
+        if self.heading:
+            return (self.heading,)
+        return self.aliases if self.name in self.aliases else (self.name, *self.aliases)
 
     @property
     def needed(self) -> bool:
@@ -37,6 +41,13 @@ def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[i
     found: dict[str, list[int]] = {}
     for column in sorted(columns, key=lambda column: column.heading is None):
         taken = {position for positions in found.values() for position in positions}
+        if column.many:
+            wanted = set(map(heading_key, column.headings))
+            fitting = (
+                i for i, key in enumerate(keys) if key.rstrip("0123456789") in wanted and i not in taken
+            )
+            found |= {column.name + (f"#{i}" if nth else ""): [i] for nth, i in enumerate(fitting)}
+            continue
         for heading in column.headings:
             key = heading_key(heading)
             matches = [i for i, other in enumerate(keys) if other == key and i not in taken]
@@ -59,7 +70,9 @@ def resolve(header: Sequence[str], columns: Sequence[Column], source: str) -> di
     for column in columns:
         positions = found.get(column.name, [])
         if not positions and column.needed:
-            choices = " or ".join(f"'{heading}'" for heading in column.headings[:3])
+            choices = " or ".join(
+                f"'{heading}'" for heading in sorted(column.headings, key=lambda h: h != column.name)[:2]
+            )
             raise MedgraftError(f"{source} has no {column.name} column; head one {choices}.")
         if len(positions) > 1:
             raise MedgraftError(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike, existing, extension, open_text, read_bytes
 from medgraft.base.table_header import Column, fit, resolve
 from medgraft.base.table_writer import unshield
+
+log = logging.getLogger(__name__)
 
 HEADER_SEARCH_ROWS = 50
 MAX_CELL_CHARACTERS = 64 << 20
@@ -35,6 +38,10 @@ class Row:
         cell = self.cells.get(column)
         return "" if cell is None else str(cell).strip()
 
+    def every(self, column: str) -> list[Any]:
+        """The cells of a column that may come many times."""
+        return [cell for name, cell in self.cells.items() if name.partition("#")[0] == column]
+
 
 def read_rows(path: PathLike, columns: Sequence[Column]) -> Iterator[Row]:
     """Stream the rows under a table's header, leaving out titles above it and blank rows."""
@@ -54,7 +61,7 @@ def rows_from_records(
     records: Iterable[tuple[int, Mapping[str, Any]]], columns: Sequence[Column], source: str
 ) -> Iterator[Row]:
     """Rows from numbered mappings. The first must have the needed keys; later ones may leave them out."""
-    optional = [Column(column.name, heading=None, aliases=column.headings) for column in columns]
+    optional = [Column(column.name, column.headings, many=column.many) for column in columns]
 
     @lru_cache(maxsize=256)
     def layout(keys: tuple[str, ...], first: bool) -> dict[str, str]:
@@ -145,10 +152,15 @@ def _workbook_lines(path: Path, columns: Sequence[Column]) -> Iterator[_Line]:
     except fastexcel.FastExcelError:
         raise MedgraftError(f"{path} is damaged, locked or not a workbook; save it again.") from None
     best = max((quality for quality, _ in fits), default=(0, 0))
-    rivals = [sheet for quality, sheet in fits if quality == best]
+    # One wanted heading alone, beside a sheet with more, is likelier a page of instructions than a table.
+    rivals = [sheet for quality, sheet in fits if quality[0] == best[0] and quality[1] >= min(2, best[1])]
+    if best[0] and len(rivals) == 1:
+        for quality, sheet in fits:
+            if quality[0] == best[0] and sheet is not rivals[0]:
+                log.warning("%s: read sheet '%s', and not sheet '%s'.", path, rivals[0].name, sheet.name)
     if len(rivals) > 1 and best > (0, 0):
         raise MedgraftError(
-            f"{path} has the same table on sheets '{rivals[0].name}' and '{rivals[1].name}'; "
+            f"{path} has such a table on both sheets '{rivals[0].name}' and '{rivals[1].name}'; "
             "put the rows on one sheet, or hide the other."
         )
     for sheet in rivals[:1]:

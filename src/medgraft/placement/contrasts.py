@@ -1,6 +1,7 @@
 """The small words that make two nearly equal names mean different things."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -31,7 +32,19 @@ _OPPOSITES = [
 _KINDS = {word: f"opposite {number}" for number, words in enumerate(_OPPOSITES) for word in words}
 _MORE = re.compile(r"increased?$|elevated$|high$|raised$|hyper")
 _LESS = re.compile(r"decreased?$|reduced$|low$|diminished$|hypo")
-_BINDS_NEXT = _NEGATIONS | {"to", "from", "than", "by", "into"}
+_BINDS_NEXT = _NEGATIONS | {
+    "to",
+    "from",
+    "than",
+    "by",
+    "into",
+    "after",
+    "before",
+    "following",
+    "during",
+    "causing",
+}
+_BINDS_PREVIOUS = {"induced", "related", "associated", "derived", "dependent"}
 
 
 def _kind(word: str) -> str | None:
@@ -41,13 +54,21 @@ def _kind(word: str) -> str | None:
     return _KINDS.get(word) or ("code" if any(map(str.isdigit, word)) else None)
 
 
+def _polarity(word: str) -> str | None:
+    if word in ("positive", "negative"):
+        return None  # these follow their word
+    return "amount" if _MORE.match(word) or _LESS.match(word) else _KINDS.get(word)
+
+
 def _arrangement(words: Words) -> tuple[object, ...]:
     """What reordering must keep: "A to B" is not "B to A", nor "CD4+ CD8-" "CD4- CD8+"."""
     kept = [word for word in words if word not in FILLERS]
-    signs = sum(word in ("positive", "negative") for word in kept) > 1
-    bound = {
-        (a, b) for a, b in pairwise(kept) if a in _BINDS_NEXT or (signs and b in ("positive", "negative"))
-    }
+    bound = {(a, b) for a, b in pairwise(kept) if a in _BINDS_NEXT or b in _BINDS_PREVIOUS}
+    signs = [(a, b) for a, b in pairwise(kept) if b in ("positive", "negative")]
+    # One qualifier may go anywhere; two that are opposites each belong to a word.
+    qualifiers = [(_polarity(a), a, b) for a, b in pairwise([*kept, ""]) if _polarity(a)]
+    opposed = Counter(kind for kind, _, _ in qualifiers)
+    bound |= {(a, b) for kind, a, b in qualifiers if opposed[kind] > 1} | set(signs if len(signs) > 1 else ())
     return sorted(kept), bound, [word for word in kept if _kind(word) == "number"]
 
 

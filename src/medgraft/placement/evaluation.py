@@ -14,7 +14,7 @@ from medgraft.metrics.intervals import Estimate, bootstrap
 from medgraft.placement.arrays import Floats
 from medgraft.placement.baselines import cosine_search, tfidf_search
 from medgraft.placement.curation_metrics import Curation, measure_curation
-from medgraft.placement.placer import Placer
+from medgraft.placement.placer import Placer, check_terminology, within_root
 from medgraft.placement.requests import MAX_REQUESTS
 from medgraft.placement.results import Placements
 from medgraft.placement.trial import Trial, between_releases, held_out
@@ -91,8 +91,8 @@ def evaluate_placement(
     Requests are names only, unless `details` adds their definitions and synonyms.
     """
     terminology = old.terminology if isinstance(old, Placer) else old
-    if new is not None and terminology.release.root and not new.release.root:
-        new = new.under(terminology.release.root)
+    check_terminology(terminology)
+    new = None if new is None else within_root(new, terminology)
     trial = held_out(terminology, seed) if new is None else between_releases(terminology, new, seed)
     if not any(trial.old_parents):
         raise MedgraftError(

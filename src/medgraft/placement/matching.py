@@ -113,11 +113,13 @@ def repeated_requests(requests: Texts) -> Ints:
     first = np.arange(len(requests))
     asker = requests.owns.T.tocsr().indices
     names = requests.labels.tokens.head(len(requests))
+    words = names.to_list()
     # Looking up distinct names only keeps a sheet of one repeated name from costing its size squared.
     distinct = names.list.join(" ").arg_unique().to_numpy()
     for label, known in SameWords(names.gather(distinct)).matches(requests.labels.tokens):
         earlier, later = sorted((asker[label], distinct[known]))
-        first[later] = min(first[later], earlier)
+        if not contrast(words[earlier], words[later]):  # a loose synonym must not merge left with right
+            first[later] = min(first[later], earlier)
     for request in range(len(first)):
         first[request] = first[first[request]]
     return first

@@ -1,5 +1,6 @@
 """The trained model that places requests in one terminology."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -20,9 +21,10 @@ from medgraft.placement.index import Index
 from medgraft.placement.matching import CERTAIN, Matcher, repeated_requests
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.requested import resolve_requested
-from medgraft.placement.requests import Request, as_requests, check_top
+from medgraft.placement.requests import Request, check_top
 from medgraft.placement.results import NEW, Placement, Placements
 from medgraft.placement.scoring import score
+from medgraft.placement.sheets import as_requests
 from medgraft.placement.texts import Texts
 from medgraft.placement.training import train
 from medgraft.terminology.model import Release, Terminology
@@ -81,6 +83,7 @@ class Placer:
 
     def update(self, terminology: Terminology) -> Self:
         """A model for another release with this one's encoder and settings. Only new names are embedded."""
+        terminology = within_root(terminology, self.terminology)
         _check_links(terminology)
         return self._train(terminology, self.settings, self.encoder, self)
 
@@ -152,15 +155,15 @@ class Placer:
 
     def place(
         self,
-        name: str,
+        name: str | Request,
         *,
         definition: str | None = None,
         synonyms: Sequence[str] = (),
-        parent: str | None = None,
+        parent: str | Sequence[str] = (),
         top: int = 10,
     ) -> Placement:
         """Place one request. Related requests inform each other, so give several to `place_all`."""
-        request = Request(name, None, definition, synonyms, parent)
+        request = name if isinstance(name, Request) else Request(name, None, definition, synonyms, parent)
         if request.problem:
             raise MedgraftError(f"The request cannot be placed. {request.problem}")
         return self.place_all([request], top=top)[0]
@@ -182,13 +185,23 @@ class Placer:
         return Matcher(self.terminology, self._index, self._rankers.duplicates)
 
     def _place(self, requests: list[Request], count: int) -> list[Placement]:
-        texts = self._texts(requests)
-        first = repeated_requests(texts)
-        same_name = self._matcher.same_name(texts)
+        terms, tags = self._split_tags([request.name for request in requests])
+
+        def tag_fits(row: int, tag: str | None) -> bool:
+            return not (tags[row] and tag) or tags[row] == str(tag).lower()
+
+        texts = self._texts(terms, requests)
+        first = np.array(
+            [each if tag_fits(row, tags[each]) else row for row, each in enumerate(repeated_requests(texts))]
+        )
+        concept_tags = self.terminology.table["semantic_tag"]
+        same_name = [
+            (row, each) for row, each in self._matcher.same_name(texts) if tag_fits(row, concept_tags[each])
+        ]
         # A request that repeats another, or a concept, is placed but adds nothing to the hierarchy.
         alone = first != np.arange(len(requests))
         alone[[request for request, _ in same_name]] = True
-        requested = resolve_requested(requests, self.terminology)
+        requested = resolve_requested(requests, terms, self.terminology)
         barred = self._barred(len(requests), same_name)
         scores = score(
             self._index, self._rankers, texts, count=count, requested=requested, barred=barred, alone=alone
@@ -198,7 +211,8 @@ class Placer:
 
         placements: list[Placement] = []
         for row, request in enumerate(requests):
-            certain = [duplicate.id for duplicate in duplicates[row] if duplicate.probability >= CERTAIN]
+            sure = (each.id for each in duplicates[row] if each.probability >= CERTAIN)
+            certain = [id for id in sure if tag_fits(row, self.terminology[id].semantic_tag)]
             original = requests[first[row]]
             if first[row] != row:
                 certain.append(NEW + original.name)
@@ -217,21 +231,23 @@ class Placer:
             )
         return placements
 
-    def _texts(self, requests: list[Request]) -> Texts:
+    def _split_tags(self, names: list[str]) -> tuple[list[str], list[str | None]]:
+        """A fully specified name ends in a semantic tag, which the concepts' names do not have."""
+        parts = [re.fullmatch(r"(.+) \(([^()]+)\)", name) for name in names]
+        tagged = [part if part and part[2].lower() in self._semantic_tags else None for part in parts]
+        terms = [part[1] if part else name for part, name in zip(tagged, names, strict=True)]
+        return terms, [part[2].lower() if part else None for part in tagged]
+
+    def _texts(self, terms: list[str], requests: list[Request]) -> Texts:
         table = pl.DataFrame(
-            [(request.name, list(request.synonyms), [], request.definition) for request in requests],
+            [
+                (term, list(each.synonyms), [], each.definition)
+                for term, each in zip(terms, requests, strict=True)
+            ],
             schema=self.terminology.table.select("name", "synonyms", "related_synonyms", "definition").schema,
             orient="row",
         )
-        # A fully specified name ends in a semantic tag, which the concepts' names do not have.
-        name, ending = pl.col("name"), r"\s+\(([^()]+)\)$"
-        tagged = name.str.extract(ending).str.to_lowercase().is_in(self._semantic_tags)
-        table = table.with_columns(
-            pl.when(tagged).then(name.str.replace(ending, "")).otherwise(name).alias("name")
-        )
-        vectors = self.encoder.embed(
-            table["name"].to_list(), exact=len(table) < _LARGE_BATCH, label="Embedding requests"
-        )
+        vectors = self.encoder.embed(terms, exact=len(terms) < _LARGE_BATCH, label="Embedding requests")
         return Texts.build(table, vectors, self._concepts.vocabularies)
 
     @cached_property
@@ -253,7 +269,21 @@ def _echo(request: Request) -> Placement:
     )
 
 
+def check_terminology(terminology: object) -> None:
+    if not isinstance(terminology, Terminology):
+        raise MedgraftError(
+            f"A {type(terminology).__name__} is not a terminology; open it with read_terminology."
+        )
+
+
+def within_root(later: Terminology, earlier: Terminology) -> Terminology:
+    """A later release, limited to the earlier one's root unless it has its own."""
+    check_terminology(later)
+    return later.under(earlier.release.root) if earlier.release.root and not later.release.root else later
+
+
 def _check_links(terminology: Terminology) -> None:
+    check_terminology(terminology)
     if not terminology.is_a:
         scope = f" under {terminology.release.root}" if terminology.release.root else ""
         raise MedgraftError(
@@ -262,8 +292,7 @@ def _check_links(terminology: Terminology) -> None:
 
 
 def _open_encoder(name: str, device: str | None) -> "Encoder":
-    from medgraft.encoder.embedding import (
-        Encoder,
-    )  # torch takes seconds to import, so mistakes are found first
+    # torch takes seconds to import, so mistakes are found first.
+    from medgraft.encoder.embedding import Encoder
 
     return Encoder(name, device=device)

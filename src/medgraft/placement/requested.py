@@ -23,8 +23,14 @@ class Requested:
     problems: dict[int, str]
 
 
-def resolve_requested(requests: Sequence[Request], terminology: Terminology) -> Requested:
-    by_name = {request.name.casefold(): row for row, request in reversed(list(enumerate(requests)))}
+def resolve_requested(
+    requests: Sequence[Request], terms: Sequence[str], terminology: Terminology
+) -> Requested:
+    """`terms` are the requests' names without any semantic tag."""
+    by_name: dict[str, int] = {}
+    for row, (request, term) in enumerate(zip(requests, terms, strict=True)):
+        by_name.setdefault(request.name.casefold(), row)
+        by_name.setdefault(term.casefold(), row)
     by_id: dict[str | None, set[int]] = {}
     for request in requests:
         by_id.setdefault(request.id, set()).add(by_name[request.name.casefold()])
@@ -50,9 +56,7 @@ def resolve_requested(requests: Sequence[Request], terminology: Terminology) -> 
 
     rows, nodes, problems = [], [], {}
     for row, request in enumerate(requests):
-        # SNOMED CT writes a reference as `id |term|`.
-        cell = re.sub(r"(\d{6,18})\s*\|[^|]*[^\W\d][^|]*\|", r"\1|", request.parent or "")
-        for text in list(filter(None, (part.strip(" ,;") for part in cell.split("|"))))[:MOST_PARENTS]:
+        for text in request.parent[:MOST_PARENTS]:
             found, reason = meanings(text)
             if not found:
                 problems[row] = f"The suggested parent was not scored: {reason}"

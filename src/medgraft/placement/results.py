@@ -126,7 +126,7 @@ def _plain(value: Any) -> Any:
 
 
 def _joined(items: Iterable[str]) -> str:
-    return "|".join(item.replace("|", "\\|") for item in items)
+    return "|".join(item.replace("|", "\\|") + " " * item.endswith("\\") for item in items)
 
 
 def _described(links: Iterable[Link | Duplicate]) -> str:

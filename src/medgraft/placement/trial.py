@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from medgraft.placement.arrays import Flags
 from medgraft.placement.holdout import choose_new, edges_without
@@ -37,7 +38,9 @@ class Trial:
 
 
 def between_releases(old: Terminology, new: Terminology, seed: int) -> Trial:
-    added = np.flatnonzero(~new.table["id"].is_in(old.table["id"].implode()).to_numpy())
+    # A concept that only moved under the root from elsewhere is not new.
+    known = pl.concat([old.table["id"], old.reserved["id"]]) if old.release.root else old.table["id"]
+    added = np.flatnonzero(~new.table["id"].is_in(known.implode()).to_numpy())
     return Trial(
         old, new, [new.concept(int(position)) for position in np.random.default_rng(seed).permutation(added)]
     )

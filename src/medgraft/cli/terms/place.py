@@ -50,14 +50,11 @@ def train(
     )
     settings = given(recipe=recipe, encoder=encoder, seed=seed)
     if earlier:
-        previous = load_model(earlier, device, None, settings)
-        if not root and (root := previous.terminology.release.root):
-            terminology = terminology.under(root)
-        placer = previous.update(terminology)
+        placer = load_model(earlier, device, None, settings).update(terminology)
     else:
         placer = Placer.fit(terminology, device=device, **settings)
     placer.save(output)
-    log.info("Trained on %s and wrote %s.", count(len(terminology), "concept"), output)
+    log.info("Trained on %s and wrote %s.", count(len(placer.terminology), "concept"), output)
 
 
 @app.command()
@@ -102,7 +99,8 @@ def place(
     from medgraft.base.model_folder import is_model
     from medgraft.base.table_writer import check_table_output
     from medgraft.placement.cache import cached_placer
-    from medgraft.placement.requests import Request, check_top, read_requests
+    from medgraft.placement.requests import Request, check_top
+    from medgraft.placement.sheets import read_requests
     from medgraft.terminology import read_terminology
 
     if bool(requests) == bool(name):
@@ -117,7 +115,7 @@ def place(
     if requests:
         batch = read_requests(requests, name_column=name_column)
     else:
-        batch = [Request(each, None, definition, synonym or (), parent) for each in name or ()]
+        batch = [Request(each, None, definition, synonym or (), parent or ()) for each in name or ()]
 
     reading = given(add=add, as_of=as_of, language=language, dialect=dialect)
     if is_model(model):
