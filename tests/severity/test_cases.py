@@ -12,8 +12,6 @@ from medgraft.notes import Note
 CASES = Path(__file__).with_name("cases")
 # These letters tie their score to the visit by a date alone.
 DATED_ONLY = ("2021-11-18", "2022-06-02", "2021-10-19")
-# The de-identifier takes these letters' only walking aids, WZF and RW, for names.
-AID_REMOVED = ("2023-11-07", "2024-01-23")
 KNOWN_MISS = pytest.mark.xfail(strict=True, reason="the rules do not read this wording")
 
 
@@ -67,5 +65,4 @@ def test_deidentifying_changes_no_step(tmp_path, style, dates):
     after = Scorer().score(read_notes(tmp_path / "safe.jsonl"))
     pairs = zip(Scorer().score(notes), after, strict=True)
     changed = {old.id: new["edss"].value for old, new in pairs if old["edss"].value != new["edss"].value}
-    unexplained = {date: step for date, step in changed.items() if date not in AID_REMOVED}
-    assert unexplained.items() <= {(date, None) for date in DATED_ONLY}
+    assert changed.items() <= {(date, None) for date in DATED_ONLY}

@@ -61,6 +61,7 @@ def test_past_values_keep_dates_as_precise_as_written():
         ("14/03/2021", "2021-03-14", (2.0, "stated")),
         ("March 14, 2021", "2021-03-14", (2.0, "stated")),
         ("[VISIT_DATE]", None, (2.0, "stated")),
+        ("[VISIT_DATE 2021]", None, (2.0, "stated")),
         ("14/03/2021", "2021-09-01", (3.0, "derived")),
         ("[DATE]", None, (None, None)),
         ("2021", None, (None, None)),
@@ -69,6 +70,11 @@ def test_past_values_keep_dates_as_precise_as_written():
 def test_a_score_that_hangs_on_its_date(written, date, expected):
     edss = score(f"{EXAM} EDSS on {written}: 2.0.", date)["edss"]
     assert (edss.value, edss.source) == expected
+
+
+def test_a_tagged_visit_makes_every_other_date_past():
+    edss = score(f"Seen [VISIT_DATE 2021]. {EXAM} EDSS on 2021: 2.0.")["edss"]
+    assert (edss.value, edss.source) == (3.0, "derived")
 
 
 def test_a_partial_examination_is_a_lower_bound_and_walking_is_not():

@@ -15,6 +15,7 @@ from medgraft.severity.stated.edss import Mention, find_mentions, this_visit
 from medgraft.severity.stated.subscores import find_subscores
 from medgraft.severity.stated.timing import NOT_TODAY, Claim, Timing
 from medgraft.severity.text.document import Document, read_document
+from medgraft.severity.text.sections import OPENING_TOKENS
 
 WALKING_DECIDES_FROM = 5.5
 _NEEDS_AID_FROM = 6.0
@@ -28,7 +29,8 @@ def score_note(note: Note) -> ScoredNote:
     mentions = find_mentions(document)
     written = _written_subscores(document, mentions)
     subject = subject_of(document)
-    derived, examined = _derived_subscores(document) if written or subject in _MAY_BE_MS else ({}, set())
+    derives = written or subject in _MAY_BE_MS
+    derived, examined = _derived_subscores(_without_lessons(document, mentions)) if derives else ({}, set())
     subscores = derived | written
     walking = None if "ambulation" in written else _grades(derived).get("ambulation")
     current, flags = this_visit(mentions), []
@@ -56,6 +58,17 @@ def score_note(note: Note) -> ScoredNote:
     scores = {"edss": edss} | {name: subscores.get(name, Score()) for name in SUBSCORES}
     past = tuple(_past(document, mention) for mention in mentions if mention.timing.claim in NOT_TODAY)
     return ScoredNote(note.id, note.patient_id, note.date, scores, past, tuple(flags))
+
+
+def _without_lessons(document: Document, mentions: list[Mention]) -> Document:
+    """Less the sentences that open with a step that is not the patient's: "An EDSS of 6.0 is a cane"."""
+    lessons = {
+        one.sentence.start
+        for one in mentions
+        if one.timing.claim == Claim.NOT_THEIRS
+        and any(token.start == one.position for token in one.sentence.tokens[:OPENING_TOKENS])
+    }
+    return replace(document, sentences=[one for one in document.sentences if one.start not in lessons])
 
 
 def _walking_denies(ambulation: int | None, step: float) -> bool:

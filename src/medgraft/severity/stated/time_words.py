@@ -83,7 +83,7 @@ def _trailing(terms: Terms, value: int, following: int | None) -> int | None:
             return j + 2  # "pre-infusion today"
         if role in TIMES:
             return None if foreign and present and role != "today" else j
-        if terms.key(j) == "|":
+        if terms.sentence.keys[terms.marks[j].stop - 1] in ("|", "than"):
             return None
         if role in BREAKS and terms.key(j) != "as":
             stop = _clause_stop(terms, j)

@@ -1,5 +1,6 @@
 """Which numbers of a sentence are values of the EDSS, and not limits, differences or other measures."""
 
+from medgraft.severity.calculator import STEPS
 from medgraft.severity.stated.terms import BREAKS, TIMES, VERBS, Terms
 
 _LINKS = frozenset(("link", "to", "change", "origin", "same", "reference", "none", "patient", "correction"))
@@ -79,9 +80,13 @@ def _in_range(terms: Terms, i: int) -> bool:
     for low in (i, i - 2):
         if terms.key(low + 1) not in ("-", "to", "or", "and", "/") or terms.role(low) != "number":
             continue
-        own = terms.role(low + 3) == "unit" and (terms.is_decimal(i) or terms.role(i - 1) == "scale")
+        own = terms.role(low + 3) in ("unit", "counted") and (
+            terms.is_decimal(i) or terms.role(i - 1) == "scale"
+        )
         if terms.role(low + 2) != "number" or (own and low == i):  # "EDSS 3.0 - 2 years on"
             continue
+        if (terms.token(low).number, terms.token(low + 2).number) == (STEPS[0], STEPS[-1]):
+            return True  # the whole scale
         before = terms.roles(low - 5, low)
         if terms.key(low + 1) == "to" and [terms.key(low - 3), terms.key(low - 1)] == ["an", "from"]:
             return True  # "an EDSS from 3.0 to 6.5"

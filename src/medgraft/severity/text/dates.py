@@ -89,7 +89,8 @@ def is_short_date(ratio: str, before: str) -> bool:
 def parse_date(text: str) -> WrittenDate:
     """Read lower-case text that one of this module's patterns matched."""
     if text[0] in "[<{" or re.fullmatch(r"\d{4}s", text):
-        return WrittenDate(is_visit="visit" in text)
+        years = re.findall(_YEAR, text) if "visit" in text else []  # "[VISIT_DATE 2021]"
+        return WrittenDate(tuple((int(year), 0, 0) for year in years), is_visit="visit" in text)
     if days := sorted(set(readings(text).values())):
         return WrittenDate(tuple((day.year, day.month, day.day) for day in days))
     named = re.search(MONTH, text)

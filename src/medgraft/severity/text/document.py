@@ -38,7 +38,9 @@ class Document:
     @cached_property
     def _marks_visit(self) -> bool:
         """Whether a de-identifier tagged the visit's day, so that every other date is another day."""
-        return "[VISIT_DATE]" in self.text
+        # A letter that was filed later has the day of its typing tagged, and not its letterhead's.
+        own = self.letterhead_dates
+        return "[VISIT_DATE" in self.text and (not own or any(date.is_visit for date in own))
 
     @cached_property
     def letterhead_dates(self) -> list[WrittenDate]:

@@ -16,7 +16,7 @@ _VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {"fifteen
 _VALUES |= {"nought": 0}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _UNITS = "|".join(_VALUES)
-_AND_A_HALF = r"[ -]and[ -]a[ -]half"
+_AND_A_HALF = r"[ -]and[ -](?:a|one)[ -]half"
 _DECIMAL_WORD = r"[ -]point[ -](?:five|zero|oh|nought|o)\b"
 
 # Tried in this order. The look-aheads spare most tokens the long alternatives.
@@ -65,7 +65,7 @@ class Token(NamedTuple):
             digits = re.sub(r",(?=\d{3})", "", re.split(r"[ ½-]", text)[0])
             return float(re.sub("[,·]", ".", digits)) + half
         total = 0
-        for word in re.split(r"[ -]", text.partition("point")[0]):
+        for word in re.split(r"[ -]", re.split(rf"point|{_AND_A_HALF}", text)[0]):
             total = (total or 1) * 100 if word == "hundred" else total + _VALUES.get(word, 0)
         return total + half
 
