@@ -29,8 +29,8 @@ def main() -> None:
     peer = SentenceTransformer(arguments.encoder, device=str(ours.device)).float()
     methods: dict[str, Callable[[list[str]], np.ndarray]] = {
         "sentence-transformers": lambda texts: peer.encode(texts, normalize_embeddings=True),
-        "medgraft, requests (32-bit)": ours.embed,
-        "medgraft, a release (16-bit)": lambda texts: ours.embed(texts, exact=False),
+        "medgraft, exact": ours.embed,
+        "medgraft, as in training": lambda texts: ours.embed(texts, exact=False),
     }
     print(f"{len(names):,} names on {ours.device}")
     reference, reference_rate = None, 0.0

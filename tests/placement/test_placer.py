@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -223,3 +224,13 @@ def test_another_semantic_tag_is_another_concept(placer):
 
 def test_a_model_is_as_readable_as_any_other_file(model):
     assert len({path.stat().st_mode for path in model.rglob("*") if path.is_file()}) == 1
+
+
+def test_saved_rankers_fit_the_features_of_their_format(model):
+    """If this fails, stored models would stop working: raise the format number and write a migration."""
+    trees = json.loads((model / "rankers/trees.json").read_text())
+    widths = [
+        re.search(r"max_feature_idx=(\d+)", trees[name][0])[1]
+        for name in ("parents", "proposal", "duplicates")
+    ]
+    assert (json.loads((model / "medgraft.json").read_text())["format"], widths) == (1, ["111", "7", "68"])

@@ -18,9 +18,9 @@ def choose_device(name: str | None = None) -> torch.device:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """The 16-bit format that the device computes natively, or float32 where it would be emulated."""
+    """bfloat16 on a CPU that computes it natively. On short texts, a GPU measured faster in float32."""
     if device.type != "cpu":
-        return torch.float16
+        return torch.float32
     # torch has no public form of this check in every supported version.
     return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
 

@@ -49,7 +49,7 @@ class Encoder:
     ) -> NDArray[np.float32]:
         """One unit vector per text, from its first `MAX_TOKENS` tokens.
 
-        With `exact=False` the device's 16-bit arithmetic is used if it has any. That is faster, but a
+        With `exact=False` 16-bit arithmetic is used where that is faster. A
         vector then depends slightly on the other texts in its batch.
         """
         model = self._model if exact else self._fast_model

@@ -1,29 +1,23 @@
 """The trained model that places requests in one terminology."""
 
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import polars as pl
 from safetensors.numpy import load_file, save_file
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.base.model_folder import read_manifest, writing_model
 from medgraft.encoder import DEFAULT_ENCODER
-from medgraft.placement.answers import Answers
-from medgraft.placement.arrays import Floats, Matrix, from_pairs
-from medgraft.placement.index import Index
-from medgraft.placement.matching import CERTAIN, Matcher, repeated_requests
+from medgraft.placement.arrays import Floats
+from medgraft.placement.pipeline import Pipeline
 from medgraft.placement.rankers import Rankers
-from medgraft.placement.requested import resolve_requested
 from medgraft.placement.requests import Request, check_top
-from medgraft.placement.results import NEW, Placement, Placements
-from medgraft.placement.scoring import score
+from medgraft.placement.results import Placement, Placements
 from medgraft.placement.sheets import as_requests
 from medgraft.placement.texts import Texts
 from medgraft.placement.training import train
@@ -34,7 +28,6 @@ if TYPE_CHECKING:
 
 KIND, FORMAT = "placement", 1
 RECIPES = ("quick",)
-_LARGE_BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -172,101 +165,11 @@ class Placer:
         """One result per request in a sheet, a data frame, or a list of names, mappings or `Request`s."""
         check_top(top)
         batch = as_requests(requests)
-        placeable = [request for request in batch if not request.problem]
-        placed = iter(self._place(placeable, top) if placeable else ())
-        return Placements(_echo(request) if request.problem else next(placed) for request in batch)
+        return self._pipeline.place(batch, top)
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._concepts, self.terminology.hierarchy)
-
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(self.terminology, self._index, self._rankers.duplicates)
-
-    def _place(self, requests: list[Request], count: int) -> list[Placement]:
-        terms, tags = self._split_tags([request.name for request in requests])
-
-        def tag_fits(row: int, tag: str | None) -> bool:
-            return not (tags[row] and tag) or tags[row] == str(tag).lower()
-
-        texts = self._texts(terms, requests)
-        first = np.array(
-            [each if tag_fits(row, tags[each]) else row for row, each in enumerate(repeated_requests(texts))]
-        )
-        concept_tags = self.terminology.table["semantic_tag"]
-        same_name = [
-            (row, each) for row, each in self._matcher.same_name(texts) if tag_fits(row, concept_tags[each])
-        ]
-        # A request that repeats another, or a concept, is placed but adds nothing to the hierarchy.
-        alone = first != np.arange(len(requests))
-        alone[[request for request, _ in same_name]] = True
-        requested = resolve_requested(requests, terms, self.terminology)
-        barred = self._barred(len(requests), same_name)
-        scores = score(
-            self._index, self._rankers, texts, count=count, requested=requested, barred=barred, alone=alone
-        )
-        answers = Answers(self.terminology, [request.name for request in requests], scores, alone)
-        duplicates = self._matcher.duplicates(texts, scores.namesakes)
-
-        placements: list[Placement] = []
-        for row, request in enumerate(requests):
-            sure = (each.id for each in duplicates[row] if each.probability >= CERTAIN)
-            certain = [id for id in sure if tag_fits(row, self.terminology[id].semantic_tag)]
-            original = requests[first[row]]
-            if first[row] != row:
-                certain.append(NEW + original.name)
-            # A plain repeat gets the very answer of its original, which had the batch to draw on.
-            source = first[row] if replace(request, id=original.id) == original else row
-            placements.append(
-                replace(
-                    _echo(request),
-                    parents=answers.parents(source, count),
-                    duplicates=duplicates[source],
-                    duplicate_of=certain[0] if certain else None,
-                    proposal=answers.proposal(source),
-                    requested_parents=answers.requested_parents(source, requested),
-                    problem=requested.problems.get(row),
-                )
-            )
-        return placements
-
-    def _split_tags(self, names: list[str]) -> tuple[list[str], list[str | None]]:
-        """A fully specified name ends in a semantic tag, which the concepts' names do not have."""
-        parts = [re.fullmatch(r"(.+) \(([^()]+)\)", name) for name in names]
-        tagged = [part if part and part[2].lower() in self._semantic_tags else None for part in parts]
-        terms = [part[1] if part else name for part, name in zip(tagged, names, strict=True)]
-        return terms, [part[2].lower() if part else None for part in tagged]
-
-    def _texts(self, terms: list[str], requests: list[Request]) -> Texts:
-        table = pl.DataFrame(
-            [
-                (term, list(each.synonyms), [], each.definition)
-                for term, each in zip(terms, requests, strict=True)
-            ],
-            schema=self.terminology.table.select("name", "synonyms", "related_synonyms", "definition").schema,
-            orient="row",
-        )
-        vectors = self.encoder.embed(terms, exact=len(terms) < _LARGE_BATCH, label="Embedding requests")
-        return Texts.build(table, vectors, self._concepts.vocabularies)
-
-    @cached_property
-    def _semantic_tags(self) -> list[str]:
-        return self.terminology.table["semantic_tag"].drop_nulls().unique().str.to_lowercase().to_list()
-
-    def _barred(self, requests: int, same_name: list[tuple[int, int]]) -> Matrix:
-        """A request that is an existing concept belongs under neither it nor its descendants."""
-        hierarchy = self.terminology.hierarchy
-        if not same_name or self._index.wording.repeats_names:
-            return from_pairs([], [], (requests, hierarchy.size))
-        rows, concepts = np.transpose(same_name)
-        return from_pairs(rows, concepts, (requests, hierarchy.size)) @ hierarchy.subtrees
-
-
-def _echo(request: Request) -> Placement:
-    return Placement(
-        request.id, request.name, request.definition, tuple(request.synonyms), problem=request.problem
-    )
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.terminology, self.encoder, self._concepts, self._rankers)
 
 
 def check_terminology(terminology: object) -> None:
