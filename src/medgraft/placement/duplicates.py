@@ -23,7 +23,7 @@ class SameWords:
 
     def matches(self, tokens: pl.Series) -> Iterator[tuple[int, int]]:
         """Pairs of a row of `tokens` and a known row that mean the same."""
-        asked = _keys(tokens).with_row_index("asked").filter(pl.col("key") != "")
+        asked = _keys(tokens).with_row_index("asked").filter(pl.col("key").str.contains(r"\S"))
         hits = asked.join(self._keys, on="key").sort("asked", "known")
         firsts, seconds = tokens.gather(hits["asked"]).to_list(), self._tokens.gather(hits["known"]).to_list()
         for pair, first, second in zip(
@@ -34,8 +34,8 @@ class SameWords:
 
 
 def _keys(tokens: pl.Series) -> pl.DataFrame:
-    kept = tokens.list.eval(pl.element().filter(~pl.element().is_in(FILLERS)))
-    return kept.list.sort().list.join(" ").to_frame("key")
+    spaced = " " + tokens.list.sort().list.join("  ") + " "
+    return spaced.str.replace_many([f" {word} " for word in FILLERS], "").to_frame("key")
 
 
 class Namesakes:
