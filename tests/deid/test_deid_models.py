@@ -31,10 +31,17 @@ def bert(folder, words, tagged=(), labels=("O", "B-PER")):
 
 def test_a_token_classifier_adds_to_the_rules_but_leaves_eponyms(tmp_path):
     model = bert(tmp_path, ["pebble", "babinski"], tagged=["pebble", "babinski"])
-    text = "walks well. " * 40 + "pebble came with Dr Lee. Babinski present."
-    assert "pebble came" in Deidentifier(style="tags").deidentify_text(text).text
+    text = "walks well. " * 40 + "Pebble in with Dr Lee. Babinski present."
+    assert "Pebble in" in Deidentifier(style="tags").deidentify_text(text).text
     result = Deidentifier(style="tags", model=model).deidentify_text(text)
-    assert result.text.endswith("well. [NAME] came with Dr [NAME]. Babinski present.")
+    assert result.text.endswith("well. [NAME] in with Dr [NAME]. Babinski present.")
+
+
+@pytest.mark.parametrize(("label", "expected"), [("B-PER", "a pebble"), ("B-SSN", "a [ID]")])
+def test_only_a_model_of_proper_nouns_skips_plain_sentences(tmp_path, label, expected):
+    model = bert(tmp_path, ["pebble"], tagged=["pebble"], labels=("O", label))
+    result = Deidentifier(style="tags", model=model).deidentify_text("She fell on a pebble")
+    assert result.text.endswith(expected)
 
 
 def test_a_model_that_tags_nothing_is_refused(tmp_path):

@@ -22,6 +22,14 @@ NAMES = [
     "Spoke with {jane walker} and dr {hand}, then DR {WHITE} on the ward.",
     "Dr {Bell} diagnosed Bell's palsy.",
     "{Oluwafemi Adeyemi} drove. That is {A-D-E-Y-E-M-I}.",
+    "I saw {Pip} today. {Norm} walks well. {Ally} has had a cold. {Gill} will teach him.",
+    "Dear {Dot},\nHer partner, {Red}, does the cooking.",
+    "Copied to Dr {A K Banerjee}, Dr {May} and Mrs {He} today.",
+    "Name: {LE, THU TRANG}  Ward round",
+    "Discussed with {OP}, then discussed with ID.",
+    "send a copy to {carla mast} and doctor {khan} it has settled. {raj} to call back",
+    "in with wife {deb}. coordinator is {tash} at present",
+    "Seen today with {Réal Bouchard}, MD, who agreed.",
 ]
 PLACES = [
     "Seen at {St. Mary's Hospital}, then transferred to {UCSF}.",
@@ -33,6 +41,15 @@ PLACES = [
     "{3/17 Banksia Close}, {Warners Bay NSW} {2282}",
     "{Fakenham} {NR21 0HZ}, once under {NHS Lothian}; works for {Age UK}",
     "pt seen at {toronto general hospital} today",
+    "Her drug is paid through {Sun Life}. {Anglicare} sends a cleaner. {Canada Life} has asked for news.",
+    "She works for {Google} and he was seen at {Right at Home} last year.",
+    "It was delivered by {EquipU}, and {VHI} have approved it.",
+    "He was seen at the {Eye and Ear}, then at the {N&N}, and was stationed at {Minot AFB}.",
+    "he fell at {keim lumber} and went to {citymd}. off work from {canada post} since then",
+    "{Level 2, Suite 5, 18 Banksia Pde}, and {2217 1/2 Chavez Ave}, or {NW 14-73-12 W5}",
+    "She is back at {Blundell's} three days a week, after a year at {UL} and a summer on {Block Island}.",
+    "moving to {27 larch croft}, {tamworth} soon",
+    "{Red River Neuroscience Institute}\n{Millgate}\n{Keighley} {BD20 6QX}",
 ]
 NUMBERS = [
     "Ring {06 12 34 56 78}, {(416) 555-0110 x23}, {+44 20 7946 0991} or {0491 570 156}; bleep {412}.",
@@ -41,6 +58,8 @@ NUMBERS = [
     "Write to {a.b@example.org}, see {https://example.org/p?id=1} from {10.2.3.44}.",
     "Seen {14 March 2019}, {3/14/19}, {2019-03-14}, {14MAR2019}, in {May}, on {3/14} and at {Christmas}.",
     "Dictated {February twentieth 2020}, for {mid-April} or on {the 9th}.",
+    "Ill since {Paddy's Day}; dosed {8/8}-{8/12}; restart after {6/15}. Quote no. {20-4471}.",
+    "Her father died in {March} at {96}.",
     "A {92}-year-old, born in {1931}. Her mother died at {101}; her husband is 89.",
 ]
 KEPT = [
@@ -56,6 +75,10 @@ KEPT = [
     "MR BRAIN SHOWS MS. WILL START STEROIDS. WALKS WITH WALKER. WHITE COUNT NORMAL.",
     "frank haematuria, nurse drew bloods, temp rose, hope to wean, white matter lesions",
     "Fugl-Meyer Assessment 40, Ottawa ankle rules, Marcus Gunn, Wong-Baker FACES, St. Jude valve.",
+    "Amb 60 ft with RW and CGA. Uses her SPC at home and FWW outside. Exam today: Saccadic pursuit.",
+    "Exam: A&O. VA 20/20.",
+    "Dorsiflexion is normal. Left eye: no tears, and RPE changes in the macula. I'm also ordering a scan.",
+    "Review after 6/12. Power went from 3/5 to 4/5. He was seen at the Eye Clinic and at A&E.",
     "An African American woman from Texas who grew up in Canada.",
 ]
 
@@ -124,10 +147,14 @@ def test_the_roster_is_searched_by_name_when_ids_do_not_match(tmp_path):
 
 
 def test_a_name_found_once_goes_from_all_of_that_patients_notes():
-    texts = [("a", "Rich is tired."), ("a", "Her husband Rich came."), ("b", "Rich is the diet.")]
+    texts = [("a", "Rich in good spirits."), ("a", "Her husband Rich came."), ("b", "Rich in fibre.")]
     notes = read_notes([{"patient_id": patient, "text": text} for patient, text in texts])
     result = Deidentifier(style="tags").deidentify(notes)
-    assert [note.text for note in result] == ["[NAME] is tired.", "Her husband [NAME] came.", texts[2][1]]
+    assert [note.text for note in result] == [
+        "[NAME] in good spirits.",
+        "Her husband [NAME] came.",
+        texts[2][1],
+    ]
 
 
 def test_letters_from_four_countries_keep_their_figures():

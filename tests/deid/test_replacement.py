@@ -58,6 +58,27 @@ def test_dates_keep_only_a_safe_year(text, expected):
     assert rewritten(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("On 4 March 2021, March 4; 4 March 2020", {}, "On [VISIT_DATE 2021], [VISIT_DATE]; 2020"),
+        ("On 04/03/21, in March 2021", {}, "On [VISIT_DATE 2021], in 2021"),
+        ("On 03/04/2021 and 25/12/2020", {}, "On 2021 and 2020"),
+        ("Her birthday is 4 March", {}, "Her birthday is [DATE]"),
+        ("On 4 March 2021", {"dates": "remove"}, "On [DATE]"),
+    ],
+)
+def test_the_day_of_the_visit_is_tagged(text, options, expected):
+    (note,) = Deidentifier(**options).deidentify(read_notes([{"text": text, "date": "2021-03-04"}]))
+    assert note.text == expected
+
+
+def test_only_its_owner_can_read_the_audit_file(tmp_path):
+    notes = read_notes([{"text": "Mrs Roe"}])
+    Deidentifier().write(notes, tmp_path / "out.csv", spans=tmp_path / "audit.jsonl")
+    assert (tmp_path / "audit.jsonl").stat().st_mode & 0o077 == 0
+
+
 @shares_folders
 @given(st.dates(datetime.date(1990, 1, 1), datetime.date(2025, 1, 1)), st.text("abc", min_size=1))
 def test_a_shift_moves_all_of_a_patients_dates_alike(date, patient):

@@ -89,6 +89,8 @@ class Term:
     """Neither ordinary nor harmless, as most names are."""
     coined: bool
     """Strange, or at least in no dictionary and not plainly spelt as a word: `Waitrose`."""
+    unlisted: bool
+    """In no dictionary or clinical list, and built like no medical term, however it is spelt."""
     medical: bool
     """Built like a medical term, whether or not the dictionary has it."""
     namelike: bool
@@ -110,20 +112,20 @@ def look_up(text: str) -> Term:
 
     alphabetic, listed, frequent = key.isalpha(), has("FfMmgSs"), has("FMS")
     titled = alphabetic and not upper and bool(_TITLED.fullmatch(_shape(text[:_LONGEST_WORD])))
-    unlisted = alphabetic and not listed and not has("Pp") and key.isascii()
-    spelling = _spelling(key) if unlisted else _NAMELIKE
+    nameless = alphabetic and not listed and not has("Pp") and key.isascii()
+    spelling = _spelling(key) if nameless else _NAMELIKE
     function, generic = key in _FUNCTION_WORDS, key in _GENERIC
-    drug = key in _PRODUCTS or (unlisted and bool(_DRUG.fullmatch(key[-_LONGEST_WORD:])))
+    drug = key in _PRODUCTS or (nameless and bool(_DRUG.fullmatch(key[-_LONGEST_WORD:])))
     technical = (
         key in _TERMS
         or (key in ABBREVIATIONS and not (titled and frequent))  # Ed and Li, but not ED and LI
         or (has("n") and not has("FM"))
-        or (has("a") and unlisted)
+        or (has("a") and nameless)
         or drug
     )
     harmless = function or generic or technical
     in_dictionary = key not in _NAMES_FIRST and (has("cw") or (has("r") and not listed and len(key) > 4))
-    medical = unlisted and spelling < _NAMELIKE and bool(_MEDICAL.fullmatch(key[:_LONGEST_WORD]))
+    medical = nameless and spelling < _NAMELIKE and bool(_MEDICAL.fullmatch(key[:_LONGEST_WORD]))
     ordinary = in_dictionary or function or generic or medical or spelling < _WORDLIKE or key in ABBREVIATIONS
     strange = alphabetic and not ordinary and not harmless
     return Term(
@@ -142,6 +144,7 @@ def look_up(text: str) -> Term:
         ordinary=ordinary,
         strange=strange,
         coined=strange or (alphabetic and not (in_dictionary or harmless) and spelling > _PLAINLY_A_WORD),
+        unlisted=alphabetic and not (harmless or medical or has("cwr")),
         medical=medical,
         namelike=strange and spelling >= _NAMELIKE and (frequent or (len(key) > 4 and not has("r"))),
         given=has("FfMmg"),

@@ -1,6 +1,6 @@
 """The two passes over a corpus. The first finds identifiers; the second applies what all notes showed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from medgraft.deid.detect import boilerplate
@@ -8,9 +8,9 @@ from medgraft.deid.detect.boilerplate import Closing
 from medgraft.deid.detect.dates import find_times
 from medgraft.deid.detect.known import Known
 from medgraft.deid.detect.model import mark_suggestions
-from medgraft.deid.detect.page import Page
+from medgraft.deid.detect.page import pages
 from medgraft.deid.detect.rules import apply_rules
-from medgraft.deid.folding import plain, restore
+from medgraft.deid.folding import restore
 from medgraft.deid.replace import placeholders
 from medgraft.deid.replace.rewriter import Rewriter, StandIn
 from medgraft.deid.results import DeidentifiedNote
@@ -18,9 +18,6 @@ from medgraft.deid.roster import Person, Roster
 from medgraft.deid.spans import Label, Span, merge
 from medgraft.notes import Note, Rejection
 
-# A long note is read in blocks, to bound memory. They overlap by more than any identifier's length.
-_BLOCK = 50_000
-_OVERLAP = 500
 _LONGEST_ID = 60
 RECENT_PATIENTS = 64
 _REMEMBERED = (Label.NAME, Label.PLACE, Label.ORGANIZATION, Label.ID, Label.PHONE)
@@ -58,7 +55,7 @@ class Survey:
         findings, known = Findings(), _known(self.roster.patient(note))
         for number in (note.id, note.patient_id or ""):
             known.add_number(number[:_LONGEST_ID], Label.ID)
-        for offset, page, own in _pages(note.text):
+        for offset, page, own in pages(note.text):
             apply_rules(page)
             for person in self.roster.mentioned(page):
                 person.add_to(known)
@@ -106,7 +103,7 @@ class Finish:
         note, key, patient = job.note, self.rewriter.key, scope(job.note)
         known, stand_in = self._patient(job)
         spans = list(job.spans)
-        for offset, page, own in _pages(note.text):
+        for offset, page, own in pages(note.text):
             inside = [
                 span for span in job.spans if offset < span.end and span.start < offset + len(page.text)
             ]
@@ -154,15 +151,3 @@ def _known(people: Iterable[Person]) -> Known:
 
 def _moved(spans: list[Span], by: int) -> list[Span]:
     return [Span(span.start + by, span.end + by, span.label) for span in spans] if by else spans
-
-
-def _pages(text: str) -> Iterator[tuple[int, Page, range]]:
-    """Each block's offset, its page with some text from either side, and the page's own part."""
-    text = plain(text)
-    for start in range(0, len(text), _BLOCK):
-        offset = max(0, start - _OVERLAP)
-        yield (
-            offset,
-            Page(text[offset : start + _BLOCK + _OVERLAP]),
-            range(start - offset, start - offset + _BLOCK),
-        )

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from medgraft.base.errors import MedgraftError
@@ -92,6 +93,7 @@ def write(
         if spans:
             audit.seek(0)
             write_rows(spans, map(json.loads, audit), ["id", "spans", "pseudonym", "rejected"])
+            Path(spans).expanduser().chmod(0o600)  # it links the pseudonyms to the input's ids
     return Tally(written, rejected)
 
 

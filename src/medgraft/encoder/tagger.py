@@ -36,8 +36,8 @@ class Tagger:
         self._device = choose_device(device)
         self._tokenizer, model = checkpoints.load(checkpoints.locate(name), AutoModelForTokenClassification)
         labels = model.config.id2label
-        self._labels = [re.sub("^[BIESLU]-", "", labels[i]) for i in range(len(labels))]
-        if "O" not in self._labels:
+        self.labels = [re.sub("^[BIESLU]-", "", labels[i]) for i in range(len(labels))]
+        if "O" not in self.labels:
             raise MedgraftError(
                 f"The model '{name}' is not a token classifier, as it has no label O; choose another."
             )
@@ -77,7 +77,7 @@ class Tagger:
     def _runs(self, labels: Any, offsets: Sequence[tuple[int, int]]) -> Iterator[Tag]:
         run: Tag | None = None
         for number, (start, end) in zip(labels, offsets, strict=False):
-            label = self._labels[number] if end > start else "O"
+            label = self.labels[number] if end > start else "O"
             if run and label == run.label:
                 run = Tag(run.start, end, label)
                 continue

@@ -15,16 +15,21 @@ _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 
 _FLAT_NUMBER = r"(?:\d{1,5}[A-Z]?(?:/\d)?|[A-Z]\d{0,4})"
 _FLAT = rf"(?:(?:{any_of('flats')}\.? ?#? ?|#){_FLAT_NUMBER}|\d+[a-z]{{2}} floor)\b"
-_HOUSE_NUMBER = r"(?<![\w.])(?:\d{1,5}[A-Z]?[-/])?\d{1,6}[A-Z]?"
-_HOUSE = re.compile(rf"(?:(?<!\w){_FLAT}[,\s-]{{1,3}}|\b{any_of('flats')} )?{_HOUSE_NUMBER},? \Z", re.I)
+_HOUSE_NUMBER = r"(?<![\w.])(?:\d{1,5}[A-Z]?[-/])?\d{1,6}[A-Z]?(?: 1/2)?"
+_HOUSE = re.compile(
+    rf"(?:(?:(?<!\w){_FLAT}[,\s-]{{1,3}}){{1,3}}|\b{any_of('flats')} )?{_HOUSE_NUMBER},? \Z", re.I
+)
 _COMPASS = r"(?-i:[NS][EW]|[NSEW]|North|South|East|West|Upper|Lower|Est|Ouest)\b(?![:/])"
 _TAIL = re.compile(rf"(?:\.? {_COMPASS})?(?:\.?,? {_FLAT}){{0,2}}", re.I)
 _BOX = re.compile(
-    r"""(?=[A-Z]) \b
-    (?: (?: Site\ \d+,?\ Comp\ \d+,?\ )? (?: R\.?R\.?\ ?(?=\#|\d\b) | Rural\ Route ) \ ?\#?\ ?\d{1,2}
+    r"""(?=[A-Za-z]) \b
+    (?: (?i: Site\ \d+,?\ (?: Comp|Box )\ \d+,?\ )?
+        (?: R\.?R\.?\ ?(?=\#|\d\b) | Rural\ Route ) \ ?\#?\ ?\d{1,2}
+      | [NS][EW] [ -] \d\d? (?: -\d\d?\d? ){2} [ -] W\dM?  # a farm's land description
       | (?i: G?P\.?\ ?O\.?\ Box | Locked\ Bag | Private\ Bag | Box(?=\ \d\d) | C\.P\. ) \ ?\#?\ ?\d{1,6}
       | (?: Apt | Apartment | Flat | Suite ) \.?\ \#?\d{1,5}[A-Z]?
-      | (?: \d+\ )? (?: Highway | Hwy | Route | County\ Road | Range\ Road | Concession ) \ \d{1,4}
+      | (?: [NSEW]?\d+\ )? (?: (?i: Highway | Hwy ) | Route | County\ Road | Range\ Road | Concession )
+        \ \d{1,4}
       | (?i: Dublin ) \ (?: 6W | [12]?\d ) ) \b
     """,
     re.VERBOSE,
@@ -70,7 +75,7 @@ def _street(kind: Word, text: str) -> Iterator[Span]:
         if not _is_street_word(first.before, first, kind):
             break
         first = first.before
-    house = preceded(_HOUSE, text, first.start)
+    house = preceded(_HOUSE, text, first.start, 60)
     if first is kind or (house and MEASUREMENT.match(text, first.start - 1)):  # "25 Foot Walk"
         return
     if _is_numbered_street(kind) if house else _is_unnumbered_street(first, kind):
@@ -101,7 +106,9 @@ def _is_numbered_street(kind: Word) -> bool:
 def _is_unnumbered_street(first: Word, kind: Word) -> bool:
     """St and Dr also come before a name, and Lane and Street may be one."""
     if not kind.term.titled:
-        return kind.key in ("street", "road", "avenue") and kind.before.term.namelike
+        name = kind.before
+        on = name.prior.key in ("on", "off") and not name.term.harmless and not kind.cased
+        return kind.key in _STREETS | {"drive"} and (on or (name.term.namelike and len(kind.key) > 3))
     if first.prior.key in _TITLES or (
         kind.key in ("st", "dr") and kind.after.term.titled and kind.after.gap in (" ", ". ")
     ):
@@ -117,7 +124,8 @@ def _leading_street(kind: Word, text: str) -> Iterator[Span]:
     """French and Spanish streets: `27, rue des Érables`."""
     house = preceded(_HOUSE, text, kind.start)
     last = kind
-    for word in kind.following(6):
+    start = kind.after if kind.after.gap == ". " and kind.key == "boul" else kind
+    for word in start.following(6):
         if word.key in ("de", "du", "des", "la", "le", "del", "los", "las"):
             continue
         if not (word.term.titled or (word.term.coined and not word.cased)):

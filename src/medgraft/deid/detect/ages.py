@@ -28,6 +28,7 @@ _AGE_AFTER = re.compile(
 _SEX_AFTER = re.compile(r" ?[MF]\b")
 _AGE_CUES = words("age_cues")
 _PEOPLE = words("relatives") | {"he", "she", "who", "patient", "pt"}
+_DYING = {"death", "died", "passed"}
 _LINKS = words("age_links")
 _MEASURES = {"t", "temp", "temperature", "tmax", "fever", "febrile", "afebrile", "walks", "walked", "walk"}
 
@@ -79,10 +80,12 @@ def _is_age(word: Word, found: re.Match[str]) -> bool:
         and (subject.given or subject.strange)
     ):
         return True
+    if word.prior.key == "at" and ends and any(other.key in _DYING for other in word.preceding(8)):
+        return True
     # Back over "is now" or "died of a stroke at" to a person, or to a word such as "aged".
     for _ in range(6):
         word = word.before
-        if word.key in _AGE_CUES or word.key in _PEOPLE or (word.term.common_given and word.term.strange):
+        if word.key in _AGE_CUES or word.key in _PEOPLE or (word.term.given and word.term.strange):
             return True
         if word.key not in _LINKS and not (word.after.key == "at" or word.before.key in ("of", "from", "a")):
             return False

@@ -55,12 +55,17 @@ _NUMERIC = re.compile(
     re.VERBOSE,
 )
 _SURE_CUE = re.compile(rf"\b{any_of('day_cues', 'weekdays')}[:,]? \(?\Z", re.I)
+_DATE_AFTER = re.compile(r" ?- ?(\d\d?)/(?:1[1-9]|[23]\d)\b")
+_TIME_CUE = re.compile(r"\b(?:after|before|by|effective|starting|through|thru) \Z", re.I)
 _SCORED = re.compile(rf"\b{any_of('scored')}\b[^.\n]{{0,30}}\Z", re.I)
 _SITE = r"(?:at|in|on) (?:the )?(?:toes?|ankles?|knees?|thumbs?|left|right)"
 _SCORE_AFTER = re.compile(rf"[+-](?!\d)| (?:{_SITE}|{any_of('scored', 'score_followers')})\b(?!:)", re.I)
 _DATE_BEFORE = re.compile(
     r"(?:\d/(?:1[3-9]|[23]\d|[189]|11)|(?:1[3-9]|[23]\d)/\d\d?) ?(?:-|\+|&|and|to|,) ?\Z"
 )
+# In a log whose last entry began with a date, so does the next.
+_LOG_ENTRY = re.compile(r"\n(?:(?:1[3-9]|[23]\d)/\d|\d\d?/(?:1[3-9]|[23]\d)\b(?<!/[23]0)|\d\d?/\d\d?/\d\d)")
+_LOG_REACH = 600
 # Muscle grades, reflexes, murmurs, recall, pain, and the British 3/7 and 3/12 for days and months.
 _SCALES = {2, 3, 4, 5, 6, 7, 10, 12}
 _LARGE_SCALES = {36, 38, 40, 48, 50, 52, 56, 60, 63, 80, 84}
@@ -86,10 +91,22 @@ def find_dates(page: Page) -> Iterator[Span]:
         lead = preceded(_WEEKDAY_BEFORE, text, span.start, 16) or preceded(_PART_BEFORE, text, span.start, 8)
         yield Span(lead.start(), span.end, Label.DATE) if lead else span
     for word in page.words:
+        if _is_named_day(word):
+            yield Span(word.start, word.next.end, Label.DATE)
         if word.key.removesuffix("s") in _HOLIDAY_STARTS or word.key in _HOLIDAY_STARTS:
             found = _HOLIDAY.match(text, word.start)
             if found and (word.term.capital or not word.cased or word.key in _FEASTS):
                 yield Span(*found.span(), Label.DATE)
+
+
+def _is_named_day(word: Word) -> bool:
+    """A holiday that no list holds: `Paddy's Day`, `on Mothering Sunday`."""
+    day = word.next
+    if not (word.term.titled and day.term.titled) or day.next.term.capital or day.next.key[:1].isdigit():
+        return False
+    if word.possessive:
+        return day.key in ("day", "night", "eve")
+    return word.prior.term.text in ("on", "since") and (day.key == "day" or day.key in _WEEKDAYS)
 
 
 def find_times(text: str) -> Iterator[Span]:
@@ -196,8 +213,13 @@ def _is_short_date(found: re.Match[str]) -> bool:
     scored = preceded(_SCORED, text, start)
     acuity = first == 6 and second in (6, 9, 12, 15, 18, 24)
     scale = (first <= second and second in _SCALES) or max(first, second) <= 5 or first == second or acuity
+    if text[start - 1 : start] == "\n" and _LOG_ENTRY.search(text, max(0, start - _LOG_REACH), start - 1):
+        return True
     if preceded(_SURE_CUE, text, start):
         return not (scale and scored) and second not in _LARGE_SCALES
-    if scale:
-        return bool(preceded(_DATE_BEFORE, text, start)) and not scored
-    return not scored and second not in _LARGE_SCALES
+    if not scale:
+        return not scored and second not in _LARGE_SCALES
+    timed = max(first, second) > 5 and second not in (7, 10, 12) and preceded(_TIME_CUE, text, start)
+    until = None if acuity else _DATE_AFTER.match(text, end)
+    ranged = preceded(_DATE_BEFORE, text, start) or (until and int(until[1]) == first)
+    return bool(timed or ranged) and not scored

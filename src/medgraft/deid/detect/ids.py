@@ -56,7 +56,8 @@ _NOT_AN_ID = re.compile(r"(?:19|20)\d\d|[\d.]{1,4}-[\d.]{1,4}|\d+\.\d+|\d\d?/\d\
 
 def find_cued_ids(page: Page) -> Iterator[Span]:
     for word in page.words:
-        if word.key in _CUES or word.key in _WEAK_CUES:
+        numbered = word.next.key == "no" and word.next.after.gap.startswith((".", ":"))
+        if word.key in _CUES or word.key in _WEAK_CUES or (numbered and word.term.alphabetic):
             found = _CUED.match(page.text, word.end + word.possessive)
             if found and found.start("it") > word.end and _is_cued_id(word, found):
                 yield Span(*found.span("it"), Label.ID)

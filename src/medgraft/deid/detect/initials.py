@@ -3,7 +3,7 @@
 import re
 
 from medgraft.deid.detect.names import PERSON_VERBS
-from medgraft.deid.detect.page import Page, Word
+from medgraft.deid.detect.page import EDGE, Page, Word
 from medgraft.deid.detect.patterns import matches
 from medgraft.deid.folding import fold
 from medgraft.deid.lexicon import ABBREVIATIONS, look_up, words
@@ -16,9 +16,10 @@ _USER = re.compile(
     r"(?i:(?:(?:dictat|typ|transcrib|enter|sign|verifi)ed by|typist|user(?: ?name| id)?|login)): +"
     r"(?P<it>[a-z][a-z\d._]{1,20}|[A-Z]{2,12}\d{0,3})(?= *(?:\n|\Z|[,;|])|  )"
 )
-_SPELT = re.compile(r"[A-Z](?<![\w-].)(?:-[A-Z]){2,30}\b")
+_SPELT = re.compile(r"[A-Z](?<![\w-].)(?:-[A-Z]){2,30}\b|\b[a-z](?:-[a-z]){3,30}\b")
 # The dictator's and the typist's, as in "WEK:bjm".
 _TYPIST = re.compile(r"[A-Z](?<![\w/].)[A-Z]{1,2}[/:][A-Za-z]{2,3}(?= *(?:\n|\Z)|/\d|  )")
+_CLOSING = 160
 _INTRODUCED = re.compile(r"(?:,| is|, an?| is an?) \d{1,3}[- ]?(?:years?[- ]old|y/?o|yrs?|[MF]\b)", re.I)
 
 
@@ -33,7 +34,10 @@ def find_initials(page: Page) -> None:
             page.add([Span(*found.span(), Label.NAME)])
     for found in _TYPIST.finditer(text):
         halves = re.split("[/:]", found[0])
-        if not ABBREVIATIONS.issuperset(map(str.lower, halves)) and all(map(_may_be_initials, halves)):
+        # Alone on one of the last lines, they are initials whatever else they spell.
+        closing = text[found.start() - 1] == "\n" and len(text) - found.end() < _CLOSING and "/" in found[0]
+        unusual = not ABBREVIATIONS.issuperset(map(str.lower, halves)) and all(map(_may_be_initials, halves))
+        if unusual or (closing and _is_signed(page, found.start())):
             page.add([Span(*found.span(), Label.NAME)])
     page.add(matches(_USER, text, Label.NAME))
     page.add(matches(_LABELLED, text, Label.NAME))
@@ -49,6 +53,11 @@ def _find_signer(page: Page) -> None:
     capitals = all(word.term.capital and (len(word.key) == 1 or not word.term.ordinary) for word in line)
     if capitals and any(word.term.strange and not word.label for word in line):
         page.mark(line[0], line[-1], Label.NAME)
+
+
+def _is_signed(page: Page, position: int) -> bool:
+    before = page.within(Span(max(0, position - _CLOSING), position, Label.NAME))
+    return any(word.label == Label.NAME for word in before)
 
 
 def _may_be_initials(letters: str) -> bool:
@@ -70,9 +79,12 @@ def _stands_for_someone(word: Word, text: str) -> bool:
         return False
     if term.upper and _INTRODUCED.match(text, word.end):
         return term.strange or (word.next.key == "is" and word.key not in ("pt", "hpi", "cc", "id"))
+    if word.before.label == Label.DATE and word.gap == " " and word.after is EDGE and len(word.key) < 4:
+        return not term.harmless  # the typist, after the date of typing
+    if word.after is EDGE and word.gap.strip(" -/~").endswith("\n") and word.before is not EDGE:
+        return (len(word.key) == 2 and word.key != "ms") or not (term.harmless or set(term.flags) & set("cw"))
     if signs_off(word):
-        last = word.after.key == "" and "\n" in word.gap and len(word.key) == 2 and word.key != "ms"
-        return last or (term.strange and (term.upper or len(word.key) < 4))
+        return term.strange and (term.upper or len(word.key) < 4)
     if not (term.upper and term.strange and len(word.key) < 4):
         return False
     # Two capitals that are no known abbreviation, and have no value after them.

@@ -55,8 +55,8 @@ def find_institutions(page: Page) -> None:
             titled = last.next.key == "of" and last.next.next.term.titled  # St John of God
             page.mark(word, last.next.next if titled else last, Label.ORGANIZATION)
         elif word.key == "our" and word.term.capital and word.next.key == "lady" and not word.label:
-            named = word.next.next.key == "of"
-            page.mark(word, word.next.next.after if named else word.next, Label.ORGANIZATION)
+            last = word.next.next.after if word.next.next.key == "of" else word.next
+            page.mark(word, last.after if last.key == "the" else last, Label.ORGANIZATION)
 
 
 def _is_dedication(saint: Word) -> bool:
@@ -117,6 +117,7 @@ def _reach_back(head: Word) -> Word:
                 and is_proper(outer.term)
                 and not (outer.term.common_given or outer.prior.term.given)
             )
+            named = named or (word.key == "and" and outer.term.titled and outer.key in HEADS - INSTITUTIONS)
             if not named or (word.key in ("the", "for") and outer is word.before):
                 break
             word = outer
@@ -193,8 +194,8 @@ def _is_distinctive(run: list[Word], head: Word) -> bool:
     if strong or preposition(run[0]) == "at":
         coded = run[0].term.text in _REGION_CODES - {"MS", "CT", "ID", "OR", "MI"}
         return bool(proper or unusual) or coded or head.key in INSTITUTION_WORDS
-    in_prose = not run[0].opens_sentence and not head.is_heading
-    named = [*proper, *(word for word in unusual if word.term.coined or (in_prose and not word.term.medical))]
+    rare = (word for word in unusual if word.term.coined or not (head.is_heading or word.term.medical))
+    named = [*proper, *(w for w in rare if not (w.opens_sentence and "c" in w.term.flags))]
     return any(word.key not in _KINDS | HEADS and not word.term.generic for word in named)
 
 

@@ -19,6 +19,8 @@ _DEGREES = words("degrees")
 _NAMED_THINGS = {"drug", "medication", "test", "procedure", "study", "brand", "generic", "exam", "product"}
 _CLOSINGS = {"thanks", "regards", "sincerely", "cheers", "love"}
 _DISEASES = words("findings", "eponyms")
+_NO_ONE = words("titles", "roles") | {"colleagues", "madam", "sirs", "team"}
+_CONSULTED = words("roles", "credentials") | {"ed", "er", "gi", "hr", "id", "ir"}
 _LONGEST_LIST = 8
 
 
@@ -27,13 +29,39 @@ def find_introduced(page: Page) -> None:
         key = word.key
         if word.label:
             continue
-        if key in TITLES and _follows_title(word):
+        if key.endswith("name") and word.is_heading and (last := _field_end(word)):
+            page.mark(word.after, last, Label.NAME)
+        elif key in TITLES and _follows_title(word):
             _mark_names(page, word.after, several=key == "drs")
         elif key in _CUES and _follows_cue(word):
             plural = key in _RELATIVES and key.endswith(("s", "children"))
             _mark_names(page, word.after, several=plural or key in ("cc", "with"))
-        elif key in _DEGREES and word.gap in (", ", " ") and _holds_degree(word.before, word):
-            page.mark(names.reach_back(word.before), word.before, Label.NAME)
+        elif _is_degree(word) and word.gap in (", ", " ") and _holds_degree(word.before, word):
+            surname, first = word.before, names.reach_back(word.before)
+            given = surname.prior.term.given or (
+                surname.prior.term.titled and not surname.prior.term.harmless
+            )
+            page.mark(surname.prior if given and first is surname else first, surname, Label.NAME)
+
+
+def _is_degree(word: Word) -> bool:
+    return word.key in _DEGREES or (word.key + word.after.key in ("md", "rn") and word.after.gap == ".")
+
+
+def _field_end(label: Word) -> Word | None:
+    """The end of `SURNAME, GIVEN NAMES` on a form, whatever else the words may mean."""
+    surname = label.after
+    given = surname.after
+    if label.before.key in _NAMED_THINGS or "\n" in surname.gap or given.gap not in (",", ", "):
+        return None
+    if not (surname.term.capital and given.term.capital and surname.term.surname):
+        return None
+    last = given
+    for word in given.following(2):
+        if not (may_be_name(word) or is_initial(word)) or word.is_heading:
+            break
+        last = word
+    return last
 
 
 def _mark_names(page: Page, first: Word, *, several: bool) -> None:
@@ -75,7 +103,10 @@ def _follows_title(title: Word) -> bool:
     if is_initial(word) or names.past_particles(word) is not word:
         return True
     if title.term.titled and term.capital:
-        return not term.function or (term.frequent and len(word.key) != 3)
+        # "Elm Dr. He lives there": only a street's Dr ends a sentence.
+        pronoun = word.gap != " " and (title.prior.term.titled or not term.surname)
+        surname = (term.titled and term.listed and not pronoun) or (term.frequent and len(word.key) != 3)
+        return not term.function or surname
     short = len(word.key) == 2 and term.frequent and (not term.function or word.ends_phrase)  # LI, NG, OH
     return may_be_name(word) or short or (term.listed and not term.harmless and word.key not in VERBS)
 
@@ -96,7 +127,8 @@ def _is_surely_a_name(word: Word, title: Word) -> bool:
     term = word.term
     if not may_be_name(word) or (title.key == "ms" and title.before.key.isdigit()):
         return False
-    if term.namelike:
+    dictated = title.key == "doctor" and not word.cased and term.listed and "c" not in term.flags
+    if term.namelike or (dictated and not term.harmless):
         return True
     if word.gap.startswith(".") and (term.titled or len(title.key) > 2):
         return False
@@ -118,9 +150,12 @@ def _follows_cue(cue: Word) -> bool:
         marked = term.upper or "." in word.after.gap
         return marked and word.after.gap in (".", ". ", " ", "-") and _follows_initial(word.after)
     if term.upper and len(word.key) <= 3 and not term.frequent:  # bare initials
-        return term.strange and (word.cased or labelled or term.given or cue.key in _RELATIVES)
+        consulted = cue.key == "with" and word.cased and len(word.key) == 2 and word.key not in _CONSULTED
+        return consulted or (term.strange and (word.cased or labelled or term.given or cue.key in _RELATIVES))
     if is_eponym(word):
         return False
+    if _stands_alone(word, cue) or _is_rare_given_name(word, cue):
+        return True
     if cue.key in _RELATIVES and not gap and term.titled and cue.term.text.islower():  # "her husband Col"
         other = term.function or word.key in _DISEASES
         return word.key not in TITLES - {"col"} and (term.frequent or not other)
@@ -129,6 +164,25 @@ def _follows_cue(cue: Word) -> bool:
     if labelled and _fills_name_field(word, cue):
         return True
     return (_is_titled_name if term.titled else _is_caseless_name)(word, cue, labelled)
+
+
+def _stands_alone(word: Word, cue: Word) -> bool:
+    """`Dear Dot,` or `her partner, Red,`: a place that only a name fills, whatever else the word means."""
+    if not (word.term.titled and word.ends_phrase) or word.is_heading or word.term.function:
+        return False
+    if cue.key in _RELATIVES:
+        return cue.term.text.islower() and word.gap in (", ", " (") and word.key not in _DISEASES
+    return cue.key in _CLOSINGS | {"dear", "hi"} and word.key not in _NO_ONE
+
+
+def _is_rare_given_name(word: Word, cue: Word) -> bool:
+    """Without capitals, a word that is now and then a name: `wife deb.`, `NURSE PRECIOUS MOYO`."""
+    term = word.term
+    if word.cased or word.gap != " " or term.harmless or word.key in VERBS:
+        return False
+    if cue.key in _RELATIVES and word.ends_phrase:
+        return term.given or (len(word.key) < 5 and term.alphabetic and "c" not in term.flags)
+    return term.given and word.next.term.strange
 
 
 def _fills_name_field(word: Word, label: Word) -> bool:
@@ -190,5 +244,7 @@ def _holds_degree(word: Word, degree: Word) -> bool:
     term = word.term
     if not may_be_name(word) or (word.cased and not (term.capital and degree.term.capital)):
         return False
+    if degree.gap == ", " and term.titled and word.prior.term.titled and not term.generic:
+        return True
     after_given = word.before.term.given or word.before.term.strange or is_initial(word.before)
     return term.namelike or (after_given and word.gap in (" ", ". ") and (term.strange or term.surname))

@@ -36,16 +36,15 @@ def is_initial(word: Word) -> bool:
     dotted = gap.startswith(".")
     if not word.term.upper:
         return not word.cased and (dotted or word.key not in "aix")
-    return dotted or word.key not in "ai" or word.next.term.titled or word.ends_phrase
+    named = word.next.term.titled or (len(word.next.key) == 1 and word.next.term.upper)
+    return dotted or word.key not in "ai" or named or word.ends_phrase
 
 
 def acts_as_person(word: Word) -> bool:
     """`Dawn agrees`, `Dawn happy with this`, `Dawn, our nurse`."""
     after = word.after
     if after.gap in (", ", " ("):
-        return (
-            any(other.key in _PEOPLE for other in (after, *after.following(2))) and after.term.text.islower()
-        )
+        return any(other.key in _PEOPLE for other in (after, *after.following(2))) and not after.term.titled
     return word.next.key in PERSON_VERBS or (
         word.term.given and word.next.key in _AFTER_PERSON and not word.next.next.key[:1].isdigit()
     )
@@ -208,8 +207,8 @@ def _signs(surname: Word) -> bool:
 
 def _is_surname_first(surname: Word, given: Word) -> bool:
     """`WALKER, Jane` or a form's `Hand, Rose`, but not `Stable, Jane says`."""
-    term = surname.term
-    if not (term.capital and may_be_name(surname) and given.term.given and not term.technical):
+    term, signed = surname.term, given.after.key in CREDENTIALS and given.after.term.text[:1].isupper()
+    if not (term.capital and may_be_name(surname) and (given.term.given or signed) and not term.technical):
         return False
     if term.upper:
         return term.strange or (term.surname and (given.term.titled or surname.gap != " "))

@@ -3,12 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from medgraft.deid.folding import plain
 from medgraft.deid.lexicon import Term, look_up
 from medgraft.deid.spans import Label, Span
 
 WORD = re.compile(r"([^\W_]+(?:'(?![sS]\b|ll\b|d\b)[^\W\d_]+)*)('[sS]\b|(?<=[sS])'(?= ))?")
 _SENTENCE_BREAK = re.compile(r"[\n.!?:;•*|\t>\[]|- |  ")
+# A long note is read in blocks, to bound memory. They overlap by more than any identifier's length.
+_BLOCK = 50_000
+_OVERLAP = 500
 
 
 class Word:
@@ -43,6 +48,12 @@ class Word:
         if self.gap == " ":  # an entry in a log: "13/06 10:15 Call from"
             return "c" in self.term.flags and self.before.gap in (":", "/") and self.before.key.isdigit()
         return bool(_SENTENCE_BREAK.search(self.gap)) or (")" in self.gap and len(self.before.key) < 3)
+
+    @property
+    def in_prose(self) -> bool:
+        """Whether the sentence around has a word in lower case that a heading would capitalise."""
+        near = (*self.preceding(8), *self.following(4))
+        return any(word.term.text.islower() and not word.term.function for word in near)
 
     @property
     def ends_phrase(self) -> bool:
@@ -99,12 +110,19 @@ class Page:
 
     def _note_case(self) -> None:
         starts = [i for i, word in enumerate(self.words) if "\n" in word.gap]
-        for first, last in zip(starts, [*starts[1:], None], strict=False):
-            line = self.words[first:last]
+        self.lines = [
+            self.words[first:last] for first, last in zip(starts, [*starts[1:], None], strict=False)
+        ]
+        for line in self.lines:
             # A long line typed in lower case stays so, although a stray word has its capital.
             if sum(word.term.titled for word in line) * 40 > len(line):
                 for word in line:
                     word.cased = True
+
+    @cached_property
+    def lower_case(self) -> set[str]:
+        """Words that the note also writes without a capital, and so are no proper nouns."""
+        return {word.key for word in self.words if word.term.text.islower() and word.cased and not word.label}
 
     def add(self, spans: Iterable[Span]) -> None:
         for span in spans:
@@ -122,6 +140,18 @@ class Page:
         while last < len(self.words) and self.words[last].start < span.end:
             last += 1
         return self.words[first:last]
+
+
+def pages(text: str) -> Iterator[tuple[int, Page, range]]:
+    """Each block's offset, its page with some text from either side, and the page's own part."""
+    text = plain(text)
+    for start in range(0, len(text), _BLOCK):
+        offset = max(0, start - _OVERLAP)
+        yield (
+            offset,
+            Page(text[offset : start + _BLOCK + _OVERLAP]),
+            range(start - offset, start - offset + _BLOCK),
+        )
 
 
 def between(first: Word, last: Word) -> list[Word]:

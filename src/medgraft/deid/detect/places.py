@@ -4,6 +4,7 @@ from medgraft.deid.detect import names
 from medgraft.deid.detect.eponyms import is_eponym, is_medicine
 from medgraft.deid.detect.page import Page, Word, between
 from medgraft.deid.detect.phrases import (
+    DISTRICTS,
     PREPOSITIONS,
     REGIONS,
     phrases,
@@ -15,7 +16,6 @@ from medgraft.deid.detect.phrases import (
 from medgraft.deid.lexicon import flags, words
 from medgraft.deid.spans import Label
 
-_DISTRICTS = words("districts")
 _SETTLING = words("settling")
 _CITIES_TOO = {"new york", "washington", "victoria", "quebec"}
 _CITY_CODES = {"NYC", "LA", "SF", "GTA", "OKC", "SLC", "ATL"}
@@ -117,7 +117,7 @@ def _district(word: Word) -> Word | None:
     if term.harmless or region_end(word):
         return None
     last = run_on(word)
-    if last is not word and last.key in _DISTRICTS:
+    if last is not word and last.key in DISTRICTS:
         return last
     if is_settled(word) and (term.titled or term.namelike):
         return last

@@ -1,73 +1,41 @@
-"""The safety net: a capitalised phrase that nothing else explains is taken for someone or somewhere."""
+"""Capitalised phrases that are someone or somewhere by their spelling, or by the words that lead to them."""
 
-from medgraft.deid.detect.eponyms import is_eponym, is_medicine
 from medgraft.deid.detect.names import VERBS, acts_as_person
 from medgraft.deid.detect.page import Page, Word, between
 from medgraft.deid.detect.phrases import (
+    CLINICAL_NOUNS,
     HEADS,
     INSTITUTION_WORDS,
     PREPOSITIONS,
-    REGIONS,
     continues_phrase,
-    is_joined,
+    is_clinical,
+    is_led,
     is_proper,
     preposition,
     region_end,
     run_on,
 )
-from medgraft.deid.lexicon import FINDINGS, words
+from medgraft.deid.lexicon import FINDINGS
 from medgraft.deid.spans import Label
 
-_SCALES = words("eponym_heads") | {"examination", "intensity", "guideline"}
 _LEVELS = {"base", "st", "mass", "point", "bridge"}  # "CRACKLES AT THE BASE"
-_SENDING = {"admitted", "transferred", "transfer", "discharged", "presented", "taken", "brought", "faxed"}
-_SERVICES = words("services") | FINDINGS | HEADS - INSTITUTION_WORDS
-_WORKING = words("working")
-_EMPLOYER_LABELS = {"employer", "insurer", "insurance", "facility", "location", "site", "pharmacy", "school"}
 
 
 def find_proper_nouns(page: Page) -> None:
-    # A word that the note also writes in lower case is no proper noun, whatever the lists say.
-    lower = {word.key for word in page.words if word.term.text.islower() and word.cased and not word.label}
     done = 0
     for word in page.words:
-        if _is_caseless_place(word):
-            page.mark(word, run_on(word), Label.ORGANIZATION if _is_led(word) else Label.PLACE)
         if word.start < done or not word.term.capital or word.label not in (None, Label.PLACE):
             continue
-        if not (continues_phrase(word) or _is_led(word) or _is_prefix(word)):
+        if not (continues_phrase(word) or is_led(word) or _is_prefix(word)):
             continue
         last = run_on(word)
-        if last.next.label == Label.NAME and _is_led(word):  # "at MD Anderson"
+        if last.next.label == Label.NAME and is_led(word):  # "at MD Anderson"
             last = last.next
         done, run = last.end, between(word, last)
-        if all(part.label for part in run) or (region_end(word) is last and not _is_led(word)):
+        if all(part.label for part in run) or (region_end(word) is last and not is_led(word)):
             continue
-        if not _is_clinical(run) and (label := _kind(run, lower)):
+        if not is_clinical(run) and (label := _kind(run, page.lower_case)):
             page.mark(_without_opening_word(run), last, label)
-
-
-def _is_caseless_place(word: Word) -> bool:
-    """`seen at tallaght`, in a note typed without capitals."""
-    term = word.term
-    if word.cased or word.label or term.harmless or len(word.key) < 3 or word.key in REGIONS:
-        return False
-    led = _is_led(word) and word.prior.key != "the"
-    if term.strange:
-        placed = preposition(word) in PREPOSITIONS and (term.namelike or word.prior.prior.key in _WORKING)
-        return len(word.key) > 3 and (placed or led) and not _is_clinical([word])
-    return led and is_proper(term) and is_joined(word.after) and is_proper(word.after.term)
-
-
-def _is_led(word: Word) -> bool:
-    """Whether the word is where someone is seen, sent or employed."""
-    if word.term.function and word.after.gap != "-":
-        return False
-    if ":" in word.gap or word.gap == " (":
-        return word.before.key in _EMPLOYER_LABELS
-    before = preposition(word)
-    verbs = _WORKING if before in ("for", "by", "with") else _SENDING if before in ("to", "from") else ()
-    return before == "at" or (bool(verbs) and any(other.key in verbs for other in word.preceding(6)))
 
 
 def _is_prefix(word: Word) -> bool:
@@ -76,22 +44,8 @@ def _is_prefix(word: Word) -> bool:
     return word.term.upper and (public_body or (word.next.term.titled and bool(region_end(word.next))))
 
 
-def _is_clinical(run: list[Word]) -> bool:
-    """An eponym, a medicine, a scale, or a diagnosis in capitals."""
-    first, last = run[0], run[-1]
-    if any(is_eponym(word) for word in run if word.term.listed or word.term.coined):
-        return True
-    if is_medicine(first) or is_medicine(last) or (len(run) > 1 and last.key in _SCALES):
-        return True
-    medical = any(word.key in FINDINGS or word.term.medical or word.term.drug for word in run)
-    named = preposition(first) in PREPOSITIONS - {"to", "from", "in"} or any(
-        word.label or word.term.namelike or word.key in HEADS for word in run
-    )
-    return medical and len(run) > 1 and not named
-
-
 def _kind(run: list[Word], lower: set[str]) -> Label | None:
-    first, led = run[0], _is_led(run[0])
+    first, led = run[0], is_led(run[0])
     if any(word.label for word in run):
         added = [word for word in between(_without_opening_word(run), run[-1]) if not word.label]
         return Label.ORGANIZATION if any(led or not word.term.harmless for word in added) else None
@@ -111,7 +65,7 @@ def _is_named(run: list[Word], *, led: bool) -> bool:
         return not region_end(run[0]) and run[0].key not in INSTITUTION_WORDS
     if len(run) > 1 and run[0].term.text in ("NSW", "HSE", "An"):
         return True
-    unusual = (word for word in run if word.key not in _SERVICES and not word.term.technical)
+    unusual = (word for word in run if word.key not in CLINICAL_NOUNS and not word.term.technical)
     in_prose = run[0].prior.prior.term.text.islower() and not run[-1].next.key.isdigit()
     return led and any(
         in_prose or not word.term.harmless or word.key in INSTITUTION_WORDS for word in unusual
@@ -128,7 +82,7 @@ def _is_acronym(run: list[Word]) -> bool:
     placed = preposition(first) in PREPOSITIONS and (hospital or first.term.namelike)
     # Most hospitals' initials end in H, and few abbreviations that the lists lack do.
     initials = hospital and first.cased and first.key.endswith("h") and first.term.strange
-    return _is_led(first) or placed or initials or (len(run) > 1 and first.term.namelike)
+    return is_led(first) or placed or initials or (len(run) > 1 and first.term.namelike)
 
 
 def _stands_out(run: list[Word], lower: set[str]) -> bool:
@@ -141,7 +95,7 @@ def _stands_out(run: list[Word], lower: set[str]) -> bool:
         return True
     if run[-1].next.is_heading or _is_in_heading(first):
         return False
-    unusual = [w.term for w in inside if not (w.term.harmless or w.term.medical or w.key in _SERVICES)]
+    unusual = [w.term for w in inside if not (w.term.harmless or w.term.medical or w.key in CLINICAL_NOUNS)]
     if first.opens_sentence:
         return bool(unusual) and not first.term.harmless and any(is_proper(word.term) for word in run)
     if any(term.listed or is_proper(term) for term in unusual):

@@ -2,6 +2,7 @@
 
 from medgraft.deid.detect.addresses import find_addresses
 from medgraft.deid.detect.ages import find_ages
+from medgraft.deid.detect.caseless import find_caseless
 from medgraft.deid.detect.completion import complete
 from medgraft.deid.detect.contacts import find_phones, find_web_addresses
 from medgraft.deid.detect.dates import find_dates
@@ -13,6 +14,7 @@ from medgraft.deid.detect.page import Page
 from medgraft.deid.detect.people import find_people
 from medgraft.deid.detect.places import find_places
 from medgraft.deid.detect.proper_nouns import find_proper_nouns
+from medgraft.deid.detect.unexplained import find_unexplained
 
 _PATTERNS = (
     find_web_addresses,
@@ -29,7 +31,9 @@ _WORDS = (
     find_places,
     find_people,
     find_proper_nouns,
+    find_caseless,
     find_initials,
+    find_unexplained,
     complete,
 )
 

@@ -55,11 +55,25 @@ class WrittenDate:
         could_be_older = birth and len(digits) == 2 and now - (year - 100) <= _OLDEST_LIFE
         return None if is_long_ago(year) or could_be_older else year
 
+    def falls_on(self, day: datetime.date) -> bool:
+        """Whether this can be read as that day. A date with no year is taken to be in that day's year."""
+        if not (self.month and self.day):
+            return False
+        written = (self._month_number(self.month), int(self.day["digits"]))
+        # An order that the note does not settle allows both.
+        either = not self.regular and self.month["digits"] and written[::-1] == (day.month, day.day)
+        same_year = not self.year or str(day.year).endswith(self.year["digits"])
+        return same_year and (written == (day.month, day.day) or bool(either))
+
+    @staticmethod
+    def _month_number(month: re.Match[str]) -> int:
+        return int(month["digits"] or MONTH_NUMBERS[fold(month[0])])
+
     def shifted(self, shift: datetime.timedelta, year: int) -> str | None:
         """None if the date is not clear enough to move. A month without a day moves as its middle does."""
         if not self.regular or not self.month:
             return None
-        month = int(self.month["digits"] or MONTH_NUMBERS[fold(self.month[0])])
+        month = self._month_number(self.month)
         try:
             moved = datetime.date(year, month, int(self.day["digits"]) if self.day else 15) + shift
         except ValueError:

@@ -35,12 +35,8 @@ class Rewriter:
 
     def text(self, note: Note, spans: Sequence[Span], patient: str, stand_in: StandIn) -> str:
         source = note.text
-        order = None
-        if self.dates == "shift":
-            order = (
-                shown_order(source[s.start : s.end] for s in spans if s.label == Label.DATE)
-                or self.date_order
-            )
+        dates = (source[span.start : span.end] for span in spans if span.label == Label.DATE)
+        order = shown_order(dates) or self.date_order
         pieces, position = [], 0
         for span in spans:
             written = plain(source[span.start : span.end])
@@ -83,4 +79,7 @@ class Rewriter:
             return (
                 date.shifted(self._shift(patient), year or (note.date.year if note.date else 2000)) or removed
             )
+        if note.date and not birth and self.style != "placeholders" and date.falls_on(note.date):
+            # It says no more than the date column's year, and tells today's findings from earlier ones.
+            return f"[VISIT_DATE {year}]" if year else "[VISIT_DATE]"
         return str(year) if year else removed
