@@ -35,7 +35,7 @@ class SameWords:
 
 def _keys(tokens: pl.Series) -> pl.DataFrame:
     spaced = " " + tokens.list.sort().list.join("  ") + " "
-    return spaced.str.replace_many([f" {word} " for word in FILLERS], "").to_frame("key")
+    return spaced.str.replace_many({f" {word} ": "" for word in FILLERS}).to_frame("key")
 
 
 class Namesakes:
