@@ -29,6 +29,10 @@ NAMES = [
     "Discussed with {OP}, then discussed with ID.",
     "send a copy to {carla mast} and doctor {khan} it has settled. {raj} to call back",
     "in with wife {deb}. coordinator is {tash} at present",
+    "Re: {Hone Davies}, for review",
+    "{Verity Shaw}, {12/06/1988}",
+    "husband {huw} is struggling",
+    "CANNULA BY {S. WRIGHT}.",
     "Seen today with {Réal Bouchard}, MD, who agreed.",
 ]
 PLACES = [
@@ -48,6 +52,13 @@ PLACES = [
     "he fell at {keim lumber} and went to {citymd}. off work from {canada post} since then",
     "{Level 2, Suite 5, 18 Banksia Pde}, and {2217 1/2 Chavez Ave}, or {NW 14-73-12 W5}",
     "She is back at {Blundell's} three days a week, after a year at {UL} and a summer on {Block Island}.",
+    "A carer from {Helping Hands} came, and kit was sent by {Total Care}. Paged Dr {Frost} ({4418}).",
+    "Staying with friends at {2 Seatown} for now.",
+    "She is a buyer for {B&Q}, once at {Cotton On}. His {Irish Life} cover goes with {WestMARC} too.",
+    "{Sonoran Neurology}, {GF543 - 820 Sherbrook Street}\n{NHS Highland} MS Service",
+    "Scanned at {PRP Imaging}, treated at {Therapeutic Associates}.",
+    "ADMITTED TO {MUSGROVE PARK} WITH SEPSIS.",
+    "edss 1.5 ({march}, in clinic)",
     "moving to {27 larch croft}, {tamworth} soon",
     "{Red River Neuroscience Institute}\n{Millgate}\n{Keighley} {BD20 6QX}",
 ]
@@ -76,6 +87,8 @@ KEPT = [
     "frank haematuria, nurse drew bloods, temp rose, hope to wean, white matter lesions",
     "Fugl-Meyer Assessment 40, Ottawa ankle rules, Marcus Gunn, Wong-Baker FACES, St. Jude valve.",
     "Amb 60 ft with RW and CGA. Uses her SPC at home and FWW outside. Exam today: Saccadic pursuit.",
+    "She was seen by Occupational Therapy and by Internal Medicine, and suffers from Optic Neuritis.",
+    "The dose of radiation will remain at 45 Gy.",
     "Exam: A&O. VA 20/20.",
     "Dorsiflexion is normal. Left eye: no tears, and RPE changes in the macula. I'm also ordering a scan.",
     "Review after 6/12. Power went from 3/5 to 4/5. He was seen at the Eye Clinic and at A&E.",

@@ -15,7 +15,7 @@ _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 
 _FLAT_NUMBER = r"(?:\d{1,5}[A-Z]?(?:/\d)?|[A-Z]\d{0,4})"
 _FLAT = rf"(?:(?:{any_of('flats')}\.? ?#? ?|#){_FLAT_NUMBER}|\d+[a-z]{{2}} floor)\b"
-_HOUSE_NUMBER = r"(?<![\w.])(?:\d{1,5}[A-Z]?[-/])?\d{1,6}[A-Z]?(?: 1/2)?"
+_HOUSE_NUMBER = r"(?<![\w.])(?:\d{1,5}[A-Z]?[-/]|(?-i:[A-Z]{1,2})\d{2,4} ?- ?)?\d{1,6}[A-Z]?(?: 1/2)?"
 _HOUSE = re.compile(
     rf"(?:(?:(?<!\w){_FLAT}[,\s-]{{1,3}}){{1,3}}|\b{any_of('flats')} )?{_HOUSE_NUMBER},? \Z", re.I
 )

@@ -6,6 +6,9 @@ from medgraft.deid.detect.names import VERBS
 from medgraft.deid.detect.page import Page, Word, between
 from medgraft.deid.detect.patterns import MEASUREMENT
 from medgraft.deid.detect.phrases import (
+    CLINICAL_NOUNS,
+    HEADS,
+    INSTITUTION_WORDS,
     PEOPLE,
     REGIONS,
     continues_phrase,
@@ -22,11 +25,13 @@ _NOUNS = (Label.NAME, Label.ORGANIZATION, Label.PLACE)
 _REGION_CODES = words("region_codes")
 _AFTER_PLACE = words("function_words", "institutions") - words("number_words") | {"pub", "shop", "ward"}
 _CREDENTIALS = words("credentials")
+_NAME_LABELS = words("name_labels") | {"cc", "client", "patient", "pt"}
 _UNITS = words("units")
 _PUBLIC_BODIES = {"NHS", "HSE", "VA", "NSW"}
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
 _LOCATED = (Label.ADDRESS, Label.ORGANIZATION, Label.PLACE)
 _SMALL_WORDS = {"of", "the", "de", "du", "des", "la", "na", "y"}
+_EXTENSION = re.compile(r"(?!19|20[0-3])\d{4,5}\)")
 _LONGEST_PART = 7
 _LONGEST_LINE = 14
 
@@ -37,6 +42,8 @@ def complete(page: Page) -> None:
             _complete_address(page, word)
         if word.label == Label.ORGANIZATION and word.prior.key == "and" and _is_first_half(word.prior.prior):
             page.mark(word.prior.prior, word, word.label)
+        if word.label in _NOUNS and word.term.titled and len(word.key) > 3 and _is_house_at(word.prior):
+            page.mark(word.prior, word, Label.ADDRESS)
         if word.label in _NOUNS and _leads_up(word.prior):
             page.mark(word.before, word, word.label)
     for word in page.words:
@@ -109,6 +116,8 @@ def _complete_noun(page: Page, word: Word, label: Label) -> None:
         page.mark(word, after.next, label)
     elif label == Label.NAME and after.gap in (", ", " (") and _is_old_age(age, page.text):
         page.mark(age, age, Label.AGE)
+    elif label == Label.NAME and after.gap == " (" and _EXTENSION.match(page.text, after.start):
+        page.mark(after, after, Label.PHONE)
     elif label == Label.PLACE and _is_postcode(word.next, page.text):
         page.mark(after, after, Label.ADDRESS)
     elif label == Label.NAME:
@@ -142,6 +151,8 @@ def _carries_name_on(word: Word) -> bool:
         )
     if word.cased and not before.term.upper:
         return term.upper and _closes_run(word) and is_led(_run_start(before))
+    if term.upper == before.term.upper and word.key in INSTITUTION_WORDS and is_led(_run_start(before)):
+        return True
     if term.upper != before.term.upper or word.key in PEOPLE or not before.term.given:
         return False
     return (term.common_given and word.ends_phrase) or (
@@ -184,8 +195,15 @@ def _complete_address(page: Page, anchor: Word) -> None:
         page.mark(first, last, Label.ADDRESS)
     elif any(word.label == Label.NAME for word in part):
         return
-    elif anchor.label == Label.ADDRESS and first.gap != " " and any(not w.term.harmless for w in part):
+    elif anchor.label == Label.ADDRESS and first.gap != " " and _is_premises(part):
         page.mark(first, last, Label.ORGANIZATION if len(part) > 2 else Label.PLACE)
+
+
+def _is_premises(part: list[Word]) -> bool:
+    practice = (
+        len(part) > 1 and part[-1].key in HEADS and part[0].key not in CLINICAL_NOUNS | {"ms", "department"}
+    )
+    return practice or any(not word.term.harmless for word in part)
 
 
 def _house_number(last: Word) -> Word | None:
@@ -205,6 +223,10 @@ def _may_be_address(word: Word) -> bool:
     return link or bool(_HOUSE_NUMBER.fullmatch(word.key)) or (word.term.capital and word.key not in PEOPLE)
 
 
+def _is_house_at(word: Word) -> bool:
+    return not word.label and word.prior.key in ("at", "to") and word.key.isdigit() and len(word.key) < 4
+
+
 def _is_first_half(word: Word) -> bool:
     """`Seafield and Cullen Medical Centre`."""
     return not word.label and word.term.titled and word.term.unlisted
@@ -218,8 +240,13 @@ def _leads_up(word: Word) -> bool:
         return not word.label and word.key not in PEOPLE and word.key not in ("ms", "mri")
     if word.label or word.possessive or not word.term.titled:
         return False
-    if word.next.label == Label.NAME and word.prior.key == "by" and word.key not in PEOPLE:
-        return word.term.listed or word.term.unlisted
+    if word.next.label == Label.NAME and word.key not in PEOPLE and not word.term.function:
+        introduced = word.prior.key == "by" or (":" in word.gap and word.before.key in _NAME_LABELS)
+        opens = (
+            word.opens_sentence and word.next.ends_phrase and (word.term.given or "c" not in word.term.flags)
+        )
+        if (introduced or opens) and not (word.term.harmless and not word.term.given):
+            return True
     fits = word.key in ("an", "the") or (continues_phrase(word) and not word.term.technical)
     return (
         word.term.strange
@@ -232,11 +259,15 @@ def _carries_on(word: Word) -> bool:
     """A capitalised word that touches a place or institution and is nothing else."""
     if word.label or not is_joined(word):
         return False
+    if word.term.function and word.term.titled and word.gap == " " and word.ends_phrase:
+        return not word.is_heading  # "Cotton On"
     if not continues_phrase(word):
         acronym = word.term.upper and word.cased and (word.before.term.titled or word.gap == "+")
         return acronym and _closes_run(word) and word.key not in _CREDENTIALS - {"uk"}
     term = word.term
-    closes = term.titled and not term.technical and not word.next.term.capital
+    closes = (
+        term.titled and not term.technical and not word.next.term.capital
+    ) or word.key in INSTITUTION_WORDS
     return word.gap in (" & ", "-") or closes or term.strange or (term.titled and not term.harmless)
 
 

@@ -158,6 +158,8 @@ def _is_month_alone(word: Word) -> bool:
         surname_follows = word.next.term.titled and word.next.term.listed
         plain_month = word.key not in _ALSO_NAMES and not word.opens_sentence
         return not surname_follows and (cued or plain_month or "/" in (word.gap, word.after.gap))
+    if word.gap == " (" and word.ends_phrase and not word.cased and len(word.key) > 3:
+        return True
     if word.key in _ALSO_WORDS:
         sure = word.before.key in ("in", "since", "until", "last", "next", "early", "mid", "late")
         return cued and sure and not (word.cased and (term.upper or word.key in ("dec", "sep")))

@@ -3,6 +3,7 @@
 from medgraft.deid.detect.eponyms import is_eponym
 from medgraft.deid.detect.page import Page, Word, between
 from medgraft.deid.detect.phrases import (
+    CLINICAL_NOUNS,
     HEADS,
     INSTITUTION_WORDS,
     INSTITUTIONS,
@@ -32,6 +33,7 @@ _VERBS = words("person_verbs", "authoring") | {
     "refer",
     "attend",
 }
+_FIRMS = HEADS - words("services") - {"therapy", "unit", "ward"}
 _LEADS = {"at", "from", "to"}
 _LONGEST = 10
 
@@ -193,7 +195,8 @@ def _is_distinctive(run: list[Word], head: Word) -> bool:
         return capitals and head.key in _PREMISES and not (run[0].possessive and run[0].term.given)
     if strong or preposition(run[0]) == "at":
         coded = run[0].term.text in _REGION_CODES - {"MS", "CT", "ID", "OR", "MI"}
-        return bool(proper or unusual) or coded or head.key in INSTITUTION_WORDS
+        firm = not strong and head.key in _FIRMS and any(word.key not in CLINICAL_NOUNS for word in others)
+        return bool(proper or unusual) or coded or firm or head.key in INSTITUTION_WORDS
     rare = (word for word in unusual if word.term.coined or not (head.is_heading or word.term.medical))
     named = [*proper, *(w for w in rare if not (w.opens_sentence and "c" in w.term.flags))]
     return any(word.key not in _KINDS | HEADS and not word.term.generic for word in named)

@@ -204,7 +204,7 @@ def _is_caseless_name(word: Word, cue: Word, labelled: bool) -> bool:
     term, relative = word.term, cue.key in _RELATIVES
     if term.coined:
         expected = relative or labelled or term.namelike or may_be_name(word.next)
-        return term.listed or (len(word.key) > 3 and not word.cased and expected)
+        return term.listed or (len(word.key) > (2 if relative else 3) and not word.cased and expected)
     if word.key in names.WORDS_FIRST:  # "husband bill drives", but not "nurse drew blood"
         return not term.generic and (relative or (word.next.term.surname and not word.next.term.harmless))
     return term.common_given and not term.generic

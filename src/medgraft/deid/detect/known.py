@@ -207,4 +207,6 @@ def _is_caseless_name(word: Word) -> bool:
     acts = word.next.key in PERSON_VERBS - {"feels", "felt", "works"}
     if term.harmless or word.key in WORDS_FIRST:
         return acts and not term.technical and (term.upper or not word.cased)
-    return acts or (term.upper and word.cased) or (term.common_given and "c" not in term.flags)
+    return (
+        acts or (term.upper and word.cased) or (term.common_given and not (word.cased and "c" in term.flags))
+    )

@@ -40,7 +40,8 @@ def _is_surname_after_initial(word: Word) -> bool:
     """`J. Walker`, where the surname is also a word."""
     term = word.term
     initial = word.before
-    if word.gap not in (". ", ".") or not (term.titled and term.frequent and may_be_name(word)):
+    capital = term.titled or (term.upper and not term.harmless and initial.prior.key != "")
+    if word.gap not in (". ", ".") or not (capital and term.frequent and may_be_name(word)):
         return False
     unit = initial.before.key.isdigit() and "\n" not in initial.gap and "," not in initial.gap
     return not unit and not is_eponym(word) and not term.function and (not term.harmless or word.ends_phrase)

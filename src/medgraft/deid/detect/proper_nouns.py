@@ -28,6 +28,8 @@ def find_proper_nouns(page: Page) -> None:
             continue
         if not (continues_phrase(word) or is_led(word) or _is_prefix(word)):
             continue
+        if word.term.text == "NHS" and word.next.term.titled and is_proper(word.next.term):
+            page.mark(word, word.next, Label.ORGANIZATION)  # a health board
         last = run_on(word)
         if last.next.label == Label.NAME and is_led(word):  # "at MD Anderson"
             last = last.next

@@ -31,9 +31,10 @@ _LINKS = {"at", "by", "for", "in", "of", "on"}
 _EMPLOYED = {"employed", "graduated", "graduates", "job", "work", "worked", "working", "works"}
 _SERVICES = words("services")
 _SETTINGS = words("settings", "roles")
+_KINDS_OF_CARE = words("eponym_heads") | {"department", "medicine", "team", "therapy"}
 _PASSAGE, _DENSE = 10, 3
 _AMBIGUOUS_DAYS = {"sun", "sat", "mon"}
-_BRANDED = re.compile(r"[A-Z][a-z]{3,}(?:[A-Z]|\d?[A-Z][a-z]{2,})|[A-Z]{2}[a-z]{3,}")  # EquipU, UCare
+_BRANDED = re.compile(r"[A-Z][a-z]{3,}(?:[A-Z]+|\d?[A-Z][a-z]{2,})|[A-Z]{2}[a-z]{3,}")  # EquipU, UCare
 
 
 def find_unexplained(page: Page) -> None:
@@ -61,7 +62,11 @@ def _mark_titled(page: Page, word: Word) -> None:
             page.mark(word, run[-1], Label.ORGANIZATION)
     elif _starts_run(word) and _is_in_sentence(word):
         run = between(word, _linked_end(word))
-        if _is_employer(run) or (_names_something(run, page.lower_case) and not is_clinical(run)):
+        if (
+            _is_employer(run)
+            or _is_provider(run)
+            or (_names_something(run, page.lower_case) and not is_clinical(run))
+        ):
             page.mark(word, run[-1], Label.ORGANIZATION if len(run) > 1 else _lone_label(word))
 
 
@@ -80,7 +85,23 @@ def _is_employer(run: list[Word]) -> bool:
     first = run[0]
     if first.prior.key not in ("at", "by", "for", "from") or region_end(first) is run[-1]:
         return False
-    return any(word.key in _EMPLOYED for word in first.preceding(3))
+    trade = first.prior.prior  # "a buyer for"
+    return any(word.key in _EMPLOYED for word in first.preceding(3)) or (
+        trade.prior.key in ("a", "an")
+        and trade.key.endswith(("er", "ist", "ian"))
+        and not trade.term.harmless
+    )
+
+
+def _is_provider(run: list[Word]) -> bool:
+    """`from Helping Hands`, `by Total Care`: clinical words in a name that is not clinical throughout."""
+    first = run[0]
+    if len(run) < 2 or first.prior.key not in _AGENCY - {"to", "under"} or first.key in CLINICAL_NOUNS:
+        return False
+    technical = any(w.term.technical or w.term.medical or w.key in PEOPLE or is_eponym(w) for w in run)
+    return (
+        not technical and run[-1].key not in _DEPARTMENTS | _KINDS_OF_CARE and not run[-1].next.key.isdigit()
+    )
 
 
 def _is_in_sentence(word: Word) -> bool:
@@ -171,7 +192,8 @@ def _names_something(run: list[Word], lower_case: set[str]) -> bool:
         return first.gap == " " or not any(word.key in CLINICAL_NOUNS for word in run)
     # Everyday words alone, as in `through Sun Life`, unless one of them makes it a service or a test.
     service = any(map(_is_service, run)) and not region_end(last)
-    return bool(telling) and not service and (preposition(first) in _LEADS or first.gap == " (")
+    placed = preposition(first) in _LEADS or (first.gap in (" ", " (") and not _is_among_findings(first))
+    return bool(telling) and not service and placed
 
 
 def _is_short_for_hospital(last: Word) -> bool:
@@ -193,7 +215,10 @@ def _is_among_findings(word: Word) -> bool:
 def _is_placed_acronym(word: Word) -> bool:
     """A hospital's initials that also abbreviate a diagnosis: `seen at PAH`, `Dr Lee, RVH`, `the N&N`."""
     if word.after.gap == "&":
-        return preposition(word) == "at" and f"{word.key}&{word.after.key}" not in ("a&e", "e&a")
+        return (preposition(word) == "at" or _is_employer([word])) and f"{word.key}&{word.after.key}" not in (
+            "a&e",
+            "e&a",
+        )
     placed = preposition(word) == "at" or (word.before.label == Label.NAME and word.gap == ", ")
     closes = (word.ends_phrase and not word.is_heading) or word.next.term.function
     if not closes or not 2 <= len(word.key) < 5 or word.key in _NOT_NAMES | _SETTINGS or word.term.function:
