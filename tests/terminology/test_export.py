@@ -2,6 +2,8 @@
 
 import csv
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
@@ -189,6 +191,15 @@ def test_an_export_from_another_machine_is_avoided(obo, placed, export, tmp_path
     earlier = tmp_path / f"earlier{extension}"
     export_concepts(obo, placed(*batch("A", "B")), earlier, ids=IDS, ledger=tmp_path / "theirs.sqlite")
     assert new_ids(export(*batch("C"), after=[earlier])) == ["T:22"]
+
+
+def test_a_newer_ledger_is_refused(export, refusal, tmp_path):
+    export(*batch("A"), ledger=tmp_path / "ids.sqlite")
+    with closing(sqlite3.connect(tmp_path / "ids.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        database.execute("PRAGMA user_version = 2")
+    (tmp_path / "new.obo").unlink()
+    assert "newer medgraft" in refusal(export, *batch("B"), ledger=tmp_path / "ids.sqlite")
 
 
 def test_a_ledger_that_is_none_is_refused_and_left_alone(export, refusal, write):

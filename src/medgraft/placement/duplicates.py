@@ -10,6 +10,7 @@ from medgraft.placement.contrasts import FILLERS, same_meaning
 from medgraft.placement.index import WANTED, Index
 from medgraft.placement.texts import Texts
 from medgraft.placement.wording import Tally, pairs_of, substitutions
+from medgraft.placement.words import flatten
 
 _REWORDED = 8
 
@@ -23,7 +24,7 @@ class SameWords:
 
     def matches(self, tokens: pl.Series) -> Iterator[tuple[int, int]]:
         """Pairs of a row of `tokens` and a known row that mean the same."""
-        asked = _keys(tokens).with_row_index("asked").filter(pl.col("key").str.contains(r"\S"))
+        asked = _keys(tokens).with_row_index("asked").filter(pl.col("key") != 0)
         hits = asked.join(self._keys, on="key").sort("asked", "known")
         firsts, seconds = tokens.gather(hits["asked"]).to_list(), self._tokens.gather(hits["known"]).to_list()
         for pair, first, second in zip(
@@ -34,8 +35,11 @@ class SameWords:
 
 
 def _keys(tokens: pl.Series) -> pl.DataFrame:
-    spaced = " " + tokens.list.sort().list.join("  ") + " "
-    return spaced.str.replace_many({f" {word} ": "" for word in FILLERS}).to_frame("key")
+    """A sum of hashes ignores order without the cost of sorting; zero means no words."""
+    rows, words = flatten(tokens)
+    keys = np.zeros(len(tokens), dtype=np.uint64)
+    np.add.at(keys, rows, words.hash(seed=0).to_numpy() * ~words.is_in(FILLERS).to_numpy())
+    return pl.DataFrame({"key": keys})
 
 
 class Namesakes:

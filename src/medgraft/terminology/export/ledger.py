@@ -16,6 +16,7 @@ from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike, existing, open_text, reading
 from medgraft.terminology.export.id_ranges import IdRange
 
+FORMAT = 1
 MAX_EARLIER_EXPORT_BYTES = 1 << 30
 
 
@@ -74,6 +75,9 @@ def open_ledger(path: Path, used: pl.Series, earlier: Sequence[PathLike]) -> Ite
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database, database:
             database.execute("BEGIN IMMEDIATE")
+            if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise MedgraftError(f"{path} was saved by a newer medgraft; upgrade medgraft to use it.")
+            database.execute(f"PRAGMA user_version = {FORMAT}")
             database.execute("CREATE TABLE IF NOT EXISTS issued (id TEXT PRIMARY KEY, purpose TEXT NOT NULL)")
             yield Ledger(database, path, used, mentioned)
     except (sqlite3.Error, NotADirectoryError, FileExistsError, PermissionError) as error:
