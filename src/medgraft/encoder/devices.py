@@ -1,5 +1,7 @@
 """Choosing the device, and the number format and batch size that suit it."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 
 from medgraft.base.errors import MedgraftError
@@ -28,3 +30,11 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 def token_budget(device: torch.device) -> int:
     """Padded tokens a batch: a CPU is fastest while a batch fits its cache, a GPU when it is full."""
     return {"cpu": 2048, "cuda": 32768}.get(device.type, 8192)
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """For training: bfloat16 arithmetic on float32 weights, where the device computes it natively."""
+    on_gpu = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if on_gpu or fast_dtype(device) == torch.bfloat16:
+        return torch.autocast(device.type, torch.bfloat16)
+    return nullcontext()
