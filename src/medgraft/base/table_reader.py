@@ -57,6 +57,21 @@ def read_rows(path: PathLike, columns: Sequence[Column]) -> Iterator[Row]:
             return _under_header(_delimited_lines(file, columns), columns, file)
 
 
+def read_headings(path: PathLike, columns: Sequence[Column]) -> list[str]:
+    """All the headings of the table that has these columns, for a reader that cannot know its own."""
+    file = existing(path)
+    match extension(file):
+        case ".jsonl" | ".ndjson" | ".json":
+            return next((list(record) for _, record in _json_records(file)), [])
+        case ".parquet":
+            return list(next(_parquet_records(file), ()))
+        case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+            lines = _workbook_lines(file, columns)
+        case _:
+            lines = _delimited_lines(file, columns)
+    return [heading.strip() for heading in _header_of(lines, columns)[1][1]]
+
+
 def rows_from_records(
     records: Iterable[tuple[int, Mapping[str, Any]]], columns: Sequence[Column], source: str
 ) -> Iterator[Row]:
