@@ -8,12 +8,14 @@ from typing import Annotated
 import typer
 
 from medgraft.base.errors import MedgraftError
-from medgraft.cli import demo, edss, notes, terms
+from medgraft.cli import demo, edss, notes, pretrain, review, terms
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(terms.app, name="terms")
 app.add_typer(notes.app, name="notes")
+app.add_typer(pretrain.app)
 app.add_typer(edss.app)
+app.add_typer(review.app)
 app.add_typer(demo.app)
 
 

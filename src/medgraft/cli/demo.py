@@ -29,7 +29,36 @@ def demo(
 
     _place_concepts(output, given(encoder=encoder, device=device))
     run_notes_demo(output)
-    print(f'Try a name of your own: {sys.argv[0]} terms place {output / "model"} --name "pontine abscess"')
+    _prepare_review(output)
+    command, folder, model = _quoted(sys.argv[0]), _quoted(output), _quoted(output / "model")
+    print(f'Try a name of your own: {command} terms place {model} --name "pontine abscess"')
+    print(f"Review these results in your browser: {command} review {folder}")
+
+
+def _quoted(path: str | Path) -> str:
+    """Double quotes are the ones that every shell takes."""
+    return f'"{path}"' if " " in str(path) else str(path)
+
+
+def _prepare_review(folder: Path) -> None:
+    """Tell the folder's store what it is a review of. Decisions from an earlier run stay."""
+    from contextlib import closing
+
+    from medgraft.review.inputs import STORE_NAME, Inputs
+    from medgraft.review.store import Store
+
+    inputs = Inputs(
+        model=folder / "model",
+        requests=folder / "placed.xlsx",
+        ledger=folder / "issued-ids.sqlite",
+        notes=folder / "notes.jsonl",
+        scores=folder / "scores.jsonl",
+        deidentified=folder / "notes-deidentified.jsonl",
+        spans=folder / "spans.jsonl",
+        key=folder / "demo.key",
+    )
+    with closing(Store(folder / STORE_NAME)) as store:
+        inputs.remember(store)
 
 
 def _place_concepts(folder: Path, settings: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from medgraft.cli.notes.score import print_scores
 
 
 def run_notes_demo(folder: Path) -> None:
-    """Leave the letters, their de-identified copy, its key and the scores in `folder`."""
+    """Leave the letters, their de-identified copy, its spans and key, and the scores in `folder`."""
     import shutil
     from dataclasses import replace
 
@@ -22,7 +22,9 @@ def run_notes_demo(folder: Path) -> None:
     with as_file(files("medgraft") / "demo_data" / "notes.jsonl") as packaged:
         shutil.copyfile(packaged, letters)
     # The demo has a key of its own, so that it neither makes nor reads the user's.
-    Deidentifier(key=folder / "demo.key", style="tags").write(read_notes(letters), safe)
+    Deidentifier(key=folder / "demo.key", style="tags").write(
+        read_notes(letters), safe, spans=folder / "spans.jsonl"
+    )
     before, after = list(read_notes(letters)), list(read_notes(safe))
     print_table(
         ["invented letter", "de-identified"], [(before[0].text, after[0].text)], title="De-identifying a note"

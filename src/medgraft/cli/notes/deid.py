@@ -8,6 +8,7 @@ import typer
 from medgraft.base.errors import MedgraftError
 from medgraft.cli.display import print_json, print_table
 from medgraft.cli.notes import options
+from medgraft.cli.report import Report, check_report
 from medgraft.encoder import DEFAULT_ENCODER
 
 app = typer.Typer()
@@ -109,6 +110,7 @@ def deid_evaluate(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print JSON, with the offsets of each mistake.")
     ] = False,
+    report: Report = None,
     workers: options.Workers = None,
     id_column: options.IdColumn = None,
     text_column: options.TextColumn = None,
@@ -122,6 +124,7 @@ def deid_evaluate(
     from medgraft.deid import Deidentifier
     from medgraft.notes import Tally, read_notes
 
+    check_report(report, marked, roster)
     source = read_notes(
         marked,
         fields=["spans"],
@@ -132,6 +135,10 @@ def deid_evaluate(
         date_order=date_order,
     )
     result = Deidentifier(roster, model=model, device=device, workers=workers).evaluate(source)
+    if report:
+        from medgraft.review.reports.deid import deid_report
+
+        deid_report(result).save(report)
     shares = {"recall": result.recall, "precision": result.precision, "leak_free": result.leak_free}
     if as_json:
         print_json(shares | asdict(result) | {"by_kind": result.by_kind()})

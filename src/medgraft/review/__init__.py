@@ -1,0 +1,1 @@
+"""Reviewing results in a local web page, and reports of evaluations."""

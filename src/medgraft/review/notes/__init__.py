@@ -1,0 +1,1 @@
+"""Reviewing the scores and the de-identification of notes."""

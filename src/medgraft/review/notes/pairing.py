@@ -1,0 +1,68 @@
+"""Finding each note's row in a file of results."""
+
+import json
+import logging
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from medgraft.base.errors import MedgraftError, count
+from medgraft.base.progress import progress
+from medgraft.base.table_reader import Row
+from medgraft.notes import Note, Notes
+
+log = logging.getLogger(__name__)
+
+
+class RowsById:
+    """Hands out each row once. It streams while the rows are asked for in their own order."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._rows = iter(rows)
+        self._passed: defaultdict[str, deque[str]] = defaultdict(deque)
+
+    def take(self, id: str) -> Row | None:
+        if self._passed.get(id):
+            return Row(*json.loads(self._passed[id].popleft()))
+        for row in self._rows:
+            if row.text("id") == id:
+                return row
+            # As text, a row takes a fraction of the memory.
+            self._passed[row.text("id")].append(json.dumps([row.number, row.cells], default=str))
+        return None
+
+    def left(self) -> int:
+        return sum(map(len, self._passed.values())) + sum(1 for _ in self._rows)
+
+
+def paired(notes: Notes, rows: Iterable[Row], path: Path) -> Iterator[tuple[Note, Row]]:
+    """Each readable note that has a row, with it. Notes of one id take that id's rows in turn."""
+    by_id, found, missing = RowsById(rows), 0, 0
+    for entry in progress(f"Reading {path.name}", notes.entries(), unit="notes"):
+        row = by_id.take(entry.id.strip())
+        if row and isinstance(entry, Note):
+            found += 1
+            yield entry, row
+        else:
+            missing += 1
+    if not found:
+        raise MedgraftError(
+            f"{path} has none of the ids in {notes.name}; give the notes that it was made from."
+        )
+    if missing:
+        log.warning("Left out %s that cannot be read, or that %s lacks.", count(missing, "note"), path)
+    if left := by_id.left():
+        log.warning("Left out %s of %s that %s lacks.", count(left, "row"), path, notes.name)
+
+
+def listed(cells: Mapping[str, Any], column: str) -> list[Any]:
+    """A list, which a flat table holds as JSON."""
+    cell = cells.get(column) or []
+    return list(json.loads(cell) if isinstance(cell, str) else cell)
+
+
+def visit_line(body: Mapping[str, Any]) -> str:
+    """Whose note it is and when, for its row in a queue."""
+    when = body.get("date") or (body.get("visit") and f"visit {body['visit']}")
+    return " · ".join(filter(None, [body["patient_id"], when]))

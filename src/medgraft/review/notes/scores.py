@@ -1,0 +1,146 @@
+"""Confirming and correcting the scores of notes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from medgraft.base.errors import MedgraftError
+from medgraft.base.progress import progress
+from medgraft.base.table_writer import write_rows
+from medgraft.notes import Note
+from medgraft.review.flow import Flow, Strict
+from medgraft.review.inputs import Inputs
+from medgraft.review.models import Models
+from medgraft.review.notes import scored
+from medgraft.review.notes.pairing import visit_line
+from medgraft.review.queue import Entry, Item, Queue
+from medgraft.review.store import Store
+from medgraft.severity.calculator import HIGHEST, STEPS
+from medgraft.severity.grade_table import cell_number
+
+Label = int | float | str
+_RULE_SCALES: dict[str, list[Label]] = {
+    "edss": list(STEPS),
+    **{name: list(range(top + 1)) for name, top in HIGHEST.items()},
+}
+
+
+class Labels(Strict):
+    values: dict[str, Label | None]
+
+
+class ScoresFlow(Flow[Labels]):
+    choice = Labels
+
+    def __init__(self, store: Store, inputs: Inputs, models: Models) -> None:
+        super().__init__(Queue(store, "notes"))
+        self._notes = scored.scored_notes(inputs)
+        self._scales: dict[str, list[Label]] = {}
+        if inputs.scores:
+            self.targets = scored.targets_of(inputs.scores)
+            bodies = scored.saved_scores(self._notes, inputs.scores, self.targets)
+        else:
+            with models.scorer() as scorer:
+                self.targets = list(scorer.targets)
+                results = progress("Scoring", scorer.stream(self._notes), unit="notes")
+            bodies = (
+                (note, scored.body_of(note, result.record(), self.targets))
+                for note, result in zip(self._notes.entries(), results, strict=True)
+                if isinstance(note, Note)
+            )
+        self.queue.add(self._item(note, body) for note, body in bodies)
+
+    def _item(self, note: Note, body: dict[str, Any]) -> Item:
+        for target, score in body["scores"].items():
+            score["value"] = self._label(target, score)
+        main = body["scores"][self.targets[0]]
+        tags = [main["source"] or "none", *["flagged"] * bool(body["flags"])]
+        summary = {"title": note.id, "line": visit_line(body), "flagged": bool(body["flags"])}
+        summary |= {name: main[name] for name in ("value", "source", "lower_bound", "probability")}
+        return Item(note.id, note.text, summary, body, _doubt(body), tuple(tags), note.patient_id or "")
+
+    def _label(self, target: str, score: dict[str, Any]) -> Label | None:
+        """The cell as a label of the target's scale, which a model's probabilities spell out."""
+        own = [label for label, _ in score["probabilities"]]
+        if own and target not in self._scales:
+            known = _RULE_SCALES.get(target, [])
+            self._scales[target] = known if set(own) <= set(known) else own
+        cell, scale = score["value"], self._scale(target)
+        if cell is None or cell in scale:
+            return None if cell is None else str(cell)
+        number = cell_number(cell)
+        if number is None:
+            return None
+        if number not in scale:
+            if scale is _RULE_SCALES.get(target):
+                raise MedgraftError(
+                    f"The {target} of note {len(self.queue) + 1} is not on its scale; correct it."
+                )
+            scale = self._scales[target] = [*scale, number]
+        return scale[scale.index(number)]
+
+    def _scale(self, target: str) -> list[Label]:
+        return self._scales.get(target) or _RULE_SCALES.get(target, [])
+
+    def about(self) -> dict[str, Any]:
+        targets = [{"name": target, "labels": self._scale(target)} for target in self.targets]
+        return {"source": Path(self._notes.name).name, "targets": targets}
+
+    def _screen(self, entry: Entry) -> dict[str, Any]:
+        patient = entry.body["patient_id"]
+        visits = [_visit(each) for each in (self.queue.of_patient(patient) if patient else [entry])]
+        return entry.body | {"text": entry.text, "visits": visits}
+
+    def _decision(self, entry: Entry, choice: Labels) -> dict[str, Any]:
+        if set(choice.values) != set(self.targets):
+            raise MedgraftError(f"Give a value, or null, for each of {', '.join(self.targets)}.")
+        values: dict[str, Label | None] = {}
+        for target in self.targets:
+            value, scale = choice.values[target], self._scale(target)
+            if value is not None and value not in scale:
+                raise MedgraftError(f"That {target} is not on its scale; choose one of its labels.")
+            values[target] = None if value is None else scale[scale.index(value)]
+        same = all(values[target] == score["value"] for target, score in entry.body["scores"].items())
+        # Labels given under another scorer's targets are not this one's to drop.
+        earlier = entry.decision["values"] if entry.decision else {}
+        return {"status": "confirmed" if same else "corrected", "values": earlier | values}
+
+    def write_labels(self, path: Path) -> None:
+        """One row for each reviewed note, for `notes train --labels`."""
+        decisions = self.queue.decisions()
+        if not decisions:
+            raise MedgraftError("No note has been reviewed yet; confirm or correct one first.")
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for key, decision in decisions.items():
+                yield {"review": decision["status"], **decision["values"], "id": self.queue[key].body["id"]}
+
+        targets = [*self.targets, *(name for each in decisions.values() for name in each["values"])]
+        write_rows(path, rows(), list(dict.fromkeys(["id", *targets, "review"])))
+
+
+def _doubt(body: dict[str, Any]) -> float:
+    """A flag comes first, then a model's least sure target; the rules have no probabilities, only kinds."""
+    scores = list(body["scores"].values())
+    chances = [each["probability"] for each in scores if each["probability"] is not None]
+    main = scores[0]
+    if chances:
+        doubt = 1 - min(chances)
+    elif main["source"] == "derived":
+        doubt = 0.8 if main["lower_bound"] else 0.6
+    elif main["value"] is None:
+        doubt = 0.4 if body["past"] or any(each["value"] is not None for each in scores) else 0.1
+    else:
+        doubt = 0.2
+    return float(bool(body["flags"]) + doubt)
+
+
+def _visit(entry: Entry) -> dict[str, Any]:
+    """A point of the patient's chart."""
+    values = {target: score["value"] for target, score in entry.body["scores"].items()}
+    return {name: entry.body[name] for name in ("id", "date", "visit")} | {
+        "key": entry.key,
+        "values": values | (entry.decision["values"] if entry.decision else {}),
+        "reviewed": entry.decision is not None,
+        "past": [{"value": each["value"], "date": each["date"]} for each in entry.body["past"]],
+    }

@@ -1,0 +1,1 @@
+"""Each evaluation as one self-contained HTML page."""
