@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from medgraft.adaptation import pretrain as pretrain
     from medgraft.base.errors import MedgraftError as MedgraftError
     from medgraft.deid import Deidentifier as Deidentifier
     from medgraft.notes import Note as Note
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from medgraft.placement import Placer as Placer
     from medgraft.placement import Request as Request
     from medgraft.placement import evaluate_placement as evaluate_placement
+    from medgraft.placement import evaluate_verification as evaluate_verification
     from medgraft.placement import read_requests as read_requests
     from medgraft.severity import Scorer as Scorer
     from medgraft.severity import calculate_edss as calculate_edss
@@ -22,10 +24,11 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `import medgraft` and `--help` cost nothing.
 _EXPORTS = {
+    "adaptation": ["pretrain"],
     "base.errors": ["MedgraftError"],
     "deid": ["Deidentifier"],
     "notes": ["Note", "read_notes"],
-    "placement": ["Placer", "Request", "evaluate_placement", "read_requests"],
+    "placement": ["Placer", "Request", "evaluate_placement", "evaluate_verification", "read_requests"],
     "severity": ["Scorer", "calculate_edss"],
     "terminology": [
         "Terminology",

@@ -233,4 +233,4 @@ def test_saved_rankers_fit_the_features_of_their_format(model):
         re.search(r"max_feature_idx=(\d+)", trees[name][0])[1]
         for name in ("parents", "proposal", "duplicates")
     ]
-    assert (json.loads((model / "medgraft.json").read_text())["format"], widths) == (1, ["111", "7", "68"])
+    assert (json.loads((model / "medgraft.json").read_text())["format"], widths) == (2, ["111", "7", "68"])

@@ -98,9 +98,7 @@ class Deidentifier:
         """Score the detectors on notes whose `spans` field holds the identifiers that a site marked."""
         notes = list(marked)
         truths = [evaluation.marked_spans(note, number) for number, note in enumerate(notes, 1)]
-        # No replacement is kept, so the user's key is neither needed nor made.
-        entries = self._run(notes, Key(b""), "tags")
-        found = [entry.spans if isinstance(entry, DeidentifiedNote) else [] for entry in entries]
+        found = [entry.spans if isinstance(entry, DeidentifiedNote) else [] for entry in self.tagged(notes)]
         return evaluation.score(zip((note.text for note in notes), truths, found, strict=True))
 
     def stream(self, notes: Iterable[Note]) -> Iterator[DeidentifiedNote | Rejection]:
@@ -110,6 +108,10 @@ class Deidentifier:
                 "Give read_notes(path) to de-identify a file, or use deidentify_text for a string."
             )
         return self._run(notes if isinstance(notes, Notes) else list(notes), self._key, self._style)
+
+    def tagged(self, notes: Iterable[Note]) -> Iterator[DeidentifiedNote | Rejection]:
+        """As `stream`, with tags and no key. For text that a model reads: its ids are not safe to keep."""
+        return self._run(notes if isinstance(notes, Notes) else list(notes), Key(b""), "tags")
 
     @cached_property
     def _key(self) -> Key:

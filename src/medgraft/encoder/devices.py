@@ -1,6 +1,9 @@
 """Choosing the device, and the number format and batch size that suit it."""
 
-from contextlib import AbstractContextManager, nullcontext
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
@@ -38,3 +41,21 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     if on_gpu or fast_dtype(device) == torch.bfloat16:
         return torch.autocast(device.type, torch.bfloat16)
     return nullcontext()
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """glibc hands each large tensor back to the system, and getting it again costs a fifth of a step."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    trim_threshold, mmap_threshold, mmap_max = -1, -3, -4
+    libc.mallopt(mmap_max, 0)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    try:
+        yield
+    finally:  # the values that glibc reaches by itself in a program with large arrays
+        for setting, value in ((mmap_max, 65536), (mmap_threshold, 32 << 20), (trim_threshold, 64 << 20)):
+            libc.mallopt(setting, value)
+        libc.malloc_trim(0)

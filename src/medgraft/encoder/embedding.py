@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from medgraft.base.progress import progress
 from medgraft.encoder import DEFAULT_ENCODER, checkpoints
 from medgraft.encoder.batches import pad, token_batches
+from medgraft.encoder.checkpoints import POOLING
 from medgraft.encoder.devices import choose_device, fast_dtype, token_budget
 
 MAX_TOKENS = 128
-_POOLING = Path("1_Pooling", "config.json")
 _TOKENISED_AT_ONCE = 32768
 
 
@@ -30,19 +30,18 @@ class Encoder:
         folder = checkpoints.locate(self.name)
         self._tokenizer, model = checkpoints.load(folder)
         self._model = model.to(self.device)
-        pooling = json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).exists() else {}
+        pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
         self._first_token = bool(
             pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
         )
-        # RoBERTa's positions start at 2.
-        self._max_tokens = min(MAX_TOKENS, getattr(model.config, "max_position_embeddings", 512) - 2)
+        self._max_tokens = min(MAX_TOKENS, checkpoints.longest_input(model.config))
 
     def save(self, folder: Path) -> None:
         """Write an ordinary Hugging Face folder."""
         self._model.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
-        (folder / _POOLING).parent.mkdir(exist_ok=True)
-        (folder / _POOLING).write_text(json.dumps({"pooling_mode": "cls" if self._first_token else "mean"}))
+        (folder / POOLING).parent.mkdir(exist_ok=True)
+        (folder / POOLING).write_text(json.dumps({"pooling_mode": "cls" if self._first_token else "mean"}))
 
     def embed(
         self, texts: Sequence[str], *, exact: bool = True, label: str = "Embedding"

@@ -15,6 +15,7 @@ from torch.nn import functional
 Tokens = Sequence[int] | NDArray[np.integer]
 
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert")
+_SCORES_IN_CACHE = 4_000_000
 _ROUND_TO = 32  # a CPU compiles a 16-bit kernel for each new shape
 
 
@@ -101,6 +102,11 @@ def _attend(query: Any, key: Any, value: Any, mask: torch.Tensor | None, dropout
     rate = dropout.p if dropout.training else 0.0
     if not rate or query.device.type != "cpu":
         return functional.scaled_dot_product_attention(query, key, value, mask, rate)
+    if len(query) > 1 and query.shape[:3].numel() * query.shape[2] > _SCORES_IN_CACHE:
+        parts = (slice(len(query) // 2), slice(len(query) // 2, None))
+        return torch.cat(
+            [_attend(query[p], key[p], value[p], mask if mask is None else mask[p], dropout) for p in parts]
+        )
     scores = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
     if mask is not None:
         scores = scores + torch.where(mask, 0.0, -1e4).to(scores.dtype)

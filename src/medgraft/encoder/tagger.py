@@ -42,7 +42,7 @@ class Tagger:
                 f"The model '{name}' is not a token classifier, as it has no label O; choose another."
             )
         self._model = model.to(self._device)
-        self._window = min(_WINDOW, getattr(model.config, "max_position_embeddings", 512) - 2)
+        self._window = min(_WINDOW, checkpoints.longest_input(model.config))
 
     def tag(self, texts: Sequence[str]) -> list[list[Tag]]:
         """The labelled stretches of each text. Where windows overlap, either one's label counts."""

@@ -1,10 +1,6 @@
 """Models trained on first use and kept, so that a release can stand in for a model."""
 
-import hashlib
-import json
 import logging
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
 from medgraft.base.errors import MedgraftError
@@ -14,6 +10,7 @@ from medgraft.base.outputs import cache_folder
 from medgraft.encoder import DEFAULT_ENCODER
 from medgraft.placement.placer import FORMAT, Placer
 from medgraft.terminology import Terminology
+from medgraft.training.runs import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +39,4 @@ def _key(terminology: Terminology, encoder: str) -> str:
     local = Path(encoder).expanduser()
     files = sorted(local.rglob("*")) if local.is_dir() else []
     stamps = [(str(file.resolve()), file.stat().st_mtime_ns) for file in files]
-    about = [FORMAT, version("medgraft"), encoder, stamps, asdict(terminology.release)]
-    digest = hashlib.sha256(json.dumps(about).encode())
-    for table in (terminology.table, terminology.retired):
-        digest.update(table.write_ndjson().encode())
-    digest.update(terminology.hierarchy.edges.tobytes())
-    return digest.hexdigest()[:24]
+    return fingerprint(FORMAT, encoder, stamps, terminology.release, terminology.digest())

@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.encoder import DEFAULT_ENCODER
 from medgraft.metrics.intervals import Estimate, bootstrap
 from medgraft.placement.arrays import Floats
 from medgraft.placement.baselines import cosine_search, tfidf_search
 from medgraft.placement.curation_metrics import Curation, measure_curation
-from medgraft.placement.placer import Placer, check_terminology, within_root
-from medgraft.placement.requests import MAX_REQUESTS
+from medgraft.placement.placer import Placer
 from medgraft.placement.results import Placements
-from medgraft.placement.trial import Trial, between_releases, held_out
+from medgraft.placement.trial import Trial, trial_of
 from medgraft.terminology import Concept, Terminology
 
 DEPTH = 50
@@ -84,29 +82,16 @@ def evaluate_placement(
     recipe: str = "quick",
     seed: int = 0,
     device: str | None = None,
+    **paper: Any,
 ) -> Evaluation:
     """Train on `old`, place every concept that is new in `new`, and score against their real parents.
 
     Without `new`, concepts are held out of `old`. A trained model in place of `old` is used as it is.
     Requests are names only, unless `details` adds their definitions and synonyms.
     """
-    terminology = old.terminology if isinstance(old, Placer) else old
-    check_terminology(terminology)
-    new = None if new is None else within_root(new, terminology)
-    trial = held_out(terminology, seed) if new is None else between_releases(terminology, new, seed)
-    if not any(trial.old_parents):
-        raise MedgraftError(
-            f"No concept of {new.release.name} is new and has a parent in {terminology.release.name}; "
-            "give the older release first."
-            if new is not None
-            else f"{terminology.release.name} has too few links to hold any out; give a larger hierarchy."
-        )
-    if len(trial.concepts) > MAX_REQUESTS:
-        raise MedgraftError(
-            f"More than {MAX_REQUESTS:,} concepts are new; choose closer releases, or a root."
-        )
+    trial = trial_of(old.terminology if isinstance(old, Placer) else old, new, seed)
     if not isinstance(old, Placer):
-        placer = Placer.fit(trial.old, encoder=encoder, recipe=recipe, seed=seed, device=device)
+        placer = Placer.fit(trial.old, encoder=encoder, recipe=recipe, seed=seed, device=device, **paper)
     else:
         placer = old.update(trial.old) if new is None else old
     return _measure(placer, trial, details, seed)

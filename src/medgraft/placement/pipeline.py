@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from medgraft.placement.answers import Answers
-from medgraft.placement.arrays import Matrix, from_pairs
+from medgraft.placement.arrays import Floats, Ints, Matrix, from_pairs
 from medgraft.placement.index import Index
 from medgraft.placement.matching import CERTAIN, Matcher, repeated_requests
 from medgraft.placement.rankers import Rankers
@@ -20,18 +21,25 @@ from medgraft.placement.texts import Texts
 from medgraft.terminology.model import Terminology
 
 if TYPE_CHECKING:
+    from medgraft.encoder.cross_encoder import CrossEncoder
     from medgraft.encoder.embedding import Encoder
 
-_LARGE_BATCH = 100
+LARGE_BATCH = 100
 
 
 class Pipeline:
     def __init__(
-        self, terminology: Terminology, encoder: "Encoder", concepts: Texts, rankers: Rankers
+        self,
+        terminology: Terminology,
+        encoder: "Encoder",
+        concepts: Texts,
+        rankers: Rankers,
+        classifier: "CrossEncoder | None",
     ) -> None:
+        self._classifier = classifier
         self._terminology, self._encoder, self._rankers = terminology, encoder, rankers
-        self._index = Index(concepts, terminology.hierarchy)
-        self._matcher = Matcher(terminology, self._index, rankers.duplicates)
+        self.index = Index(concepts, terminology.hierarchy)
+        self._matcher = Matcher(terminology, self.index, rankers.duplicates)
         self._semantic_tags = set(terminology.table["semantic_tag"].drop_nulls().unique().str.to_lowercase())
 
     def place(self, requests: list[Request], count: int) -> Placements:
@@ -40,12 +48,12 @@ class Pipeline:
         return Placements(_echo(request) if request.problem else next(placed) for request in requests)
 
     def _place(self, requests: list[Request], count: int) -> list[Placement]:
-        terms, tags = self._split_tags([request.name for request in requests])
+        terms, tags = self.split_tags([request.name for request in requests])
 
         def tag_fits(row: int, tag: str | None) -> bool:
             return not (tags[row] and tag) or tags[row] == str(tag).lower()
 
-        texts = self._texts(terms, requests)
+        texts = self.texts(terms, requests)
         first = np.array(
             [each if tag_fits(row, tags[each]) else row for row, each in enumerate(repeated_requests(texts))]
         )
@@ -59,7 +67,14 @@ class Pipeline:
         requested = resolve_requested(requests, terms, self._terminology)
         barred = self._barred(len(requests), same_name)
         scores = score(
-            self._index, self._rankers, texts, count=count, requested=requested, barred=barred, alone=alone
+            self.index,
+            self._rankers,
+            texts,
+            count=count,
+            requested=requested,
+            barred=barred,
+            alone=alone,
+            classify=partial(self._classify, terms) if self._classifier else None,
         )
         answers = Answers(self._terminology, [request.name for request in requests], scores, alone)
         duplicates = self._matcher.duplicates(texts, scores.namesakes)
@@ -86,14 +101,21 @@ class Pipeline:
             )
         return placements
 
-    def _split_tags(self, names: list[str]) -> tuple[list[str], list[str | None]]:
+    def _classify(self, terms: list[str], candidates: Ints) -> Floats:
+        assert self._classifier
+        parents = self._terminology.table["name"].gather(candidates.ravel()).to_list()
+        children = [term for term in terms for _ in range(candidates.shape[1])]
+        odds = self._classifier.log_odds(parents, children, exact=len(terms) < LARGE_BATCH)
+        return odds.reshape(candidates.shape)
+
+    def split_tags(self, names: list[str]) -> tuple[list[str], list[str | None]]:
         """A fully specified name ends in a semantic tag, which the concepts' names do not have."""
         parts = [re.fullmatch(r"(.+) \(([^()]+)\)", name) for name in names]
         tagged = [part if part and part[2].lower() in self._semantic_tags else None for part in parts]
         terms = [part[1] if part else name for part, name in zip(tagged, names, strict=True)]
         return terms, [part[2].lower() if part else None for part in tagged]
 
-    def _texts(self, terms: list[str], requests: list[Request]) -> Texts:
+    def texts(self, terms: list[str], requests: list[Request]) -> Texts:
         table = pl.DataFrame(
             [
                 (term, list(each.synonyms), [], each.definition)
@@ -104,13 +126,13 @@ class Pipeline:
             ).schema,
             orient="row",
         )
-        vectors = self._encoder.embed(terms, exact=len(terms) < _LARGE_BATCH, label="Embedding requests")
-        return Texts.build(table, vectors, self._index.concepts.vocabularies)
+        vectors = self._encoder.embed(terms, exact=len(terms) < LARGE_BATCH, label="Embedding requests")
+        return Texts.build(table, vectors, self.index.concepts.vocabularies)
 
     def _barred(self, requests: int, same_name: list[tuple[int, int]]) -> Matrix:
         """A request that is an existing concept belongs under neither it nor its descendants."""
         hierarchy = self._terminology.hierarchy
-        if not same_name or self._index.wording.repeats_names:
+        if not same_name or self.index.wording.repeats_names:
             return from_pairs([], [], (requests, hierarchy.size))
         rows, concepts = np.transpose(same_name)
         return from_pairs(rows, concepts, (requests, hierarchy.size)) @ hierarchy.subtrees

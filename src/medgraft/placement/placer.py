@@ -1,48 +1,43 @@
 """The trained model that places requests in one terminology."""
 
+import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from scipy.special import expit
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.base.model_folder import read_manifest, writing_model
 from medgraft.encoder import DEFAULT_ENCODER
 from medgraft.placement.arrays import Floats
+from medgraft.placement.audit import least_plausible_first, link_probabilities
 from medgraft.placement.pipeline import Pipeline
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.requests import Request, check_top
 from medgraft.placement.results import Placement, Placements
+from medgraft.placement.settings import Settings
 from medgraft.placement.sheets import as_requests
 from medgraft.placement.texts import Texts
 from medgraft.placement.training import train
+from medgraft.placement.trial import check_terminology, within_root
+from medgraft.placement.verdicts import Verdicts, as_pairs
+from medgraft.placement.verifier import Verifier
 from medgraft.terminology.model import Release, Terminology
+from medgraft.training import History, is_main_process
 
 if TYPE_CHECKING:
+    from medgraft.encoder.cross_encoder import CrossEncoder
     from medgraft.encoder.embedding import Encoder
 
-KIND, FORMAT = "placement", 1
-RECIPES = ("quick",)
+KIND, FORMAT = "placement", 2
 
-
-@dataclass(frozen=True)
-class Settings:
-    """How a model is trained. `encoder` is a Hugging Face name or a folder."""
-
-    encoder: str = DEFAULT_ENCODER
-    recipe: str = "quick"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.recipe not in RECIPES:
-            raise MedgraftError(f"There is no recipe '{self.recipe}'; choose {' or '.join(RECIPES)}.")
-        if not 0 <= self.seed < 2**31 - 1:
-            raise MedgraftError("The seed is out of range; give a whole number from 0 to two billion.")
+log = logging.getLogger(__name__)
 
 
 class Placer:
@@ -55,9 +50,13 @@ class Placer:
         encoder: "Encoder",
         concepts: Texts,
         rankers: Rankers,
+        classifier: "CrossEncoder | None" = None,
+        history: History | None = None,
     ) -> None:
         self.terminology, self.settings, self.encoder = terminology, settings, encoder
-        self._concepts, self._rankers = concepts, rankers
+        self._concepts, self._rankers, self._classifier = concepts, rankers, classifier
+        self.history = history or []
+        """The epochs of fine-tuning, for a recipe that has any."""
 
     @classmethod
     def fit(
@@ -68,9 +67,13 @@ class Placer:
         recipe: str = "quick",
         seed: int = 0,
         device: str | None = None,
+        **paper: Any,
     ) -> Self:
-        """Learn from a terminology's own hierarchy."""
-        settings = Settings(str(encoder), recipe, seed)
+        """Learn from a terminology's own hierarchy. The recipe `paper` also takes `PaperSettings`' fields."""
+        return cls.fit_with(terminology, Settings.of(encoder, recipe, seed, paper), device)
+
+    @classmethod
+    def fit_with(cls, terminology: Terminology, settings: Settings, device: str | None = None) -> Self:
         _check_links(terminology)
         return cls._train(terminology, settings, _open_encoder(settings.encoder, device), None)
 
@@ -97,7 +100,14 @@ class Placer:
             vectors = np.vstack([vectors, earlier.vectors])[[rows[name] for name in names]]
         concepts = Texts.build(terminology.table, vectors.astype(np.float32, copy=False))
         rankers = train(concepts, terminology.hierarchy, partial(encoder.embed, exact=False), settings.seed)
-        return cls(terminology, settings, encoder, concepts, rankers)
+        if settings.recipe != "paper":
+            return cls(terminology, settings, encoder, concepts, rankers)
+
+        from medgraft.placement.paper.recipe import train_classifier
+
+        # A model's own copy of its encoder serves wherever the model has been taken.
+        tuned = train_classifier(terminology, replace(settings, encoder=encoder.name), str(encoder.device))
+        return cls(terminology, settings, encoder, concepts, rankers, *tuned)
 
     def under(self, root: str) -> Self:
         """This model, without retraining, for one concept (by id or name) and its descendants."""
@@ -107,8 +117,9 @@ class Placer:
         return self._over(part, self.vectors[rows])
 
     def _over(self, terminology: Terminology, vectors: Floats) -> Self:
+        concepts = Texts.build(terminology.table, vectors)
         return type(self)(
-            terminology, self.settings, self.encoder, Texts.build(terminology.table, vectors), self._rankers
+            terminology, self.settings, self.encoder, concepts, self._rankers, self._classifier, self.history
         )
 
     def with_labels_of(self, terminology: Terminology) -> Self:
@@ -122,29 +133,36 @@ class Placer:
 
     def save(self, path: PathLike) -> None:
         """Write a folder that holds everything needed to place requests, the encoder included."""
-        about = {"release": asdict(self.terminology.release), "settings": asdict(self.settings)}
-        with writing_model(path, KIND, FORMAT, about) as folder:
-            for name, part in (
-                ("terminology", self.terminology),
-                ("encoder", self.encoder),
-                ("rankers", self._rankers),
-            ):
-                (folder / name).mkdir()
-                part.save(folder / name)
+        if not is_main_process():
+            return
+        about = {"release": asdict(self.terminology.release), "settings": self.settings.to_dict()}
+        parts: dict[str, Any] = {
+            "terminology": self.terminology,
+            "encoder": self.encoder,
+            "rankers": self._rankers,
+        }
+        with writing_model(path, KIND, FORMAT, about | {"history": self.history}) as folder:
+            for name, part in (parts | {"classifier": self._classifier}).items():
+                if part is not None:
+                    (folder / name).mkdir()
+                    part.save(folder / name)
             save_file({"names": self.vectors.astype(np.float16)}, folder / "vectors.safetensors")
 
     @classmethod
     def load(cls, path: PathLike, *, device: str | None = None) -> Self:
         manifest = read_manifest(path, KIND, FORMAT)
-        folder = Path(path).expanduser()
+        folder, settings = Path(path).expanduser(), Settings.from_dict(manifest["settings"])
         terminology = Terminology.load(folder / "terminology", Release(**manifest["release"]))
         concepts = Texts.build(
             terminology.table, load_file(folder / "vectors.safetensors")["names"].astype(np.float32)
         )
-        encoder = _open_encoder(str(folder / "encoder"), device)
-        return cls(
-            terminology, Settings(**manifest["settings"]), encoder, concepts, Rankers.load(folder / "rankers")
-        )
+        encoder, classifier = _open_encoder(str(folder / "encoder"), device), None
+        if settings.recipe == "paper":
+            from medgraft.encoder.cross_encoder import CrossEncoder
+
+            classifier = CrossEncoder.load(folder / "classifier", settings.paper.max_tokens, device)
+        rankers = Rankers.load(folder / "rankers")
+        return cls(terminology, settings, encoder, concepts, rankers, classifier, manifest.get("history"))
 
     def place(
         self,
@@ -167,22 +185,36 @@ class Placer:
         batch = as_requests(requests)
         return self._pipeline.place(batch, top)
 
+    def verify(self, pairs: PathLike | Iterable[Any]) -> Verdicts:
+        """One verdict per pair in a sheet, a data frame, or a list of mappings or `(parent, child)`."""
+        batch = as_pairs(pairs)
+        return self._verifier.verify(batch)
+
+    def audit(self) -> Verdicts:
+        """A verdict on each of the terminology's own links, the least plausible first."""
+        hierarchy = self.terminology.hierarchy
+        is_a, direct = link_probabilities(self._concepts, hierarchy, self._pair_rankers)
+        if self._classifier:
+            children, parents = (
+                self.terminology.table["name"].gather(end).to_list() for end in hierarchy.edges.T
+            )
+            is_a = expit(self._classifier.log_odds(parents, children, exact=False))
+        return least_plausible_first(self.terminology, is_a, direct)
+
     @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline(self.terminology, self.encoder, self._concepts, self._rankers)
+        return Pipeline(self.terminology, self.encoder, self._concepts, self._rankers, self._classifier)
 
+    @cached_property
+    def _verifier(self) -> Verifier:
+        return Verifier(self.terminology, self._pipeline, self._pair_rankers, self._classifier)
 
-def check_terminology(terminology: object) -> None:
-    if not isinstance(terminology, Terminology):
-        raise MedgraftError(
-            f"A {type(terminology).__name__} is not a terminology; open it with read_terminology."
-        )
-
-
-def within_root(later: Terminology, earlier: Terminology) -> Terminology:
-    """A later release, limited to the earlier one's root unless it has its own."""
-    check_terminology(later)
-    return later.under(earlier.release.root) if earlier.release.root and not later.release.root else later
+    @cached_property
+    def _pair_rankers(self) -> Rankers:
+        if self._rankers.verifies:
+            return self._rankers
+        log.info("This model is from before `verify`, which is learnt now; train it again to keep that.")
+        return self.update(self.terminology)._rankers
 
 
 def _check_links(terminology: Terminology) -> None:

@@ -14,7 +14,7 @@ from medgraft.placement.arrays import Flags, Floats
 from medgraft.placement.network import Weights, log_shares
 from medgraft.placement.trees import Trees
 
-_QUESTIONS = ("parents", "peers", "proposal", "moves", "duplicates")
+_QUESTIONS = ("parents", "peers", "proposal", "moves", "duplicates", "is_a", "direct")
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,12 @@ class Rankers:
     proposal: Trees
     moves: Trees
     duplicates: Trees
+    is_a: Trees
+    direct: Trees
     leaf_share: float
     """The share of belief that went to leaves in training."""
+    verifies: bool = True
+    """False for a model of format 1, in which `is_a` and `direct` were not learnt."""
 
     def first_pass(self, features: Floats, barred: Flags) -> Floats:
         """Each candidate's share of its request's belief."""
@@ -38,6 +42,8 @@ class Rankers:
         for number, weights in enumerate(self.networks):
             save_file(dict(weights), folder / f"network-{number}.safetensors")
         trees = {question: getattr(self, question).to_text() for question in _QUESTIONS}
+        if not self.verifies:
+            del trees["is_a"], trees["direct"]
         (folder / "trees.json").write_text(
             json.dumps(trees | {"leaf_share": self.leaf_share}), encoding="utf-8"
         )
@@ -46,5 +52,5 @@ class Rankers:
     def load(cls, folder: Path) -> Self:
         stored = json.loads((folder / "trees.json").read_bytes())
         networks = [load_file(folder / f"network-{number}.safetensors") for number in (0, 1)]
-        trees = {question: Trees.from_text(stored[question]) for question in _QUESTIONS}
-        return cls(networks, leaf_share=stored["leaf_share"], **trees)
+        trees = {question: Trees.from_text(stored.get(question, ())) for question in _QUESTIONS}
+        return cls(networks, leaf_share=stored["leaf_share"], verifies="is_a" in stored, **trees)

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from medgraft.base.progress import progress
-from medgraft.placement.arrays import Flags, Floats, Ints, Matrix, from_pairs, lookup
+from medgraft.placement.arrays import Flags, Floats, Ints, Matrix, from_pairs, lookup, scaled
 from medgraft.placement.duplicates import Namesakes
 from medgraft.placement.holdout import choose_new, edges_without
 from medgraft.placement.index import Found, Index
@@ -48,6 +49,8 @@ class Rehearsal:
     """Requests × remaining concepts, as is `children`."""
     children: Matrix
     peer_parents: Matrix
+    ancestors: Matrix
+    """Requests × (remaining concepts, then requests)."""
     half: Ints
     """Which of two halves a request belongs to; a concept that is rehearsed twice stays in one."""
     duplicates: list[Examples]
@@ -96,9 +99,9 @@ def rehearse(
                     _duplicate_examples(judge, again, index.namesakes(again), owners, half[old][owners])
                 )
             above, below = hierarchy.parents[new], hierarchy.children[new]
-            yield Rehearsal(
-                index, requests, found, above[:, old], below[:, old], above[:, new], half[new], duplicates
-            )
+            ancestors = scaled(above @ hierarchy.lineage)[:, np.concatenate([old, new])]
+            links = above[:, old], below[:, old], above[:, new], ancestors
+            yield Rehearsal(index, requests, found, *links, half[new], duplicates)
             yield _refinements(
                 index, math.ceil(len(new) * _REFINEMENTS_PER_NEW_CONCEPT), half[old], embed, random
             )
@@ -125,8 +128,10 @@ def _refinements(
     requests = Texts.of_names(pl.Series(texts), embed(texts), concepts.vocabularies)
     links = from_pairs(np.arange(count), parents, (count, len(concepts)))
     found = Found.join(list(index.find(requests)))
+    no_peers = Matrix((count, count))
+    ancestors = sparse.hstack([links @ index.hierarchy.lineage, no_peers], format="csr")
     return Rehearsal(
-        index, requests, found, links, Matrix(links.shape), Matrix((count, count)), half[parents], []
+        index, requests, found, links, Matrix(links.shape), no_peers, ancestors, half[parents], []
     )
 
 

@@ -1,9 +1,11 @@
 """Running a batch of requests through the search and the trained rankers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from medgraft.base.progress import progress
 from medgraft.placement.arrays import Flags, Floats, Ints, Matrix, lookup, pick, top
@@ -40,8 +42,12 @@ def score(
     requested: Requested,
     barred: Matrix,
     alone: Flags,
+    classify: Callable[[Ints], Floats] | None = None,
 ) -> Scores:
-    """Score at least `count` candidates a request. `barred` marks concepts that cannot be its parent."""
+    """Score at least `count` candidates a request. `barred` marks concepts that cannot be its parent.
+
+    `classify` gives log-odds for the shortlist, which then order it in place of the rankers.
+    """
     parts: list[Found] = []
     ranked: list[list[Any]] = []
     done = 0
@@ -62,8 +68,11 @@ def score(
     allowed = lookup(barred, np.arange(done)[:, None], found.candidates) == 0
     batch = Batch(index, requests, found, alone=alone, wanted=requested.peers)
     shortlisted = first[:, :SHORTLIST]
-    belief = blend(shortlisted, rankers.parents.predict(batch.parent_features(shortlisted)))
-    belief = adapt_to_batch(belief, index.is_leaf[found.candidates], rankers.leaf_share)
+    if classify:
+        belief = softmax(np.where(allowed, classify(found.candidates), -1e4), axis=1)
+    else:
+        belief = blend(shortlisted, rankers.parents.predict(batch.parent_features(shortlisted)))
+        belief = adapt_to_batch(belief, index.is_leaf[found.candidates], rankers.leaf_share)
     peer_parent = rankers.peers.predict(batch.peer_features(belief)) * batch.is_peer
     proposed = rankers.proposal.predict(batch.proposal_features(belief, peer_parent)) * allowed
     movers, features = batch.move_features(belief)

@@ -52,7 +52,7 @@ def read_requests(path: PathLike, *, name_column: str | None = None) -> list[Req
     columns = [
         Column("name", heading=name_column) if name_column and c.name == "name" else c for c in _COLUMNS
     ]
-    rows: list[Row] = _limited(read_rows(path, columns), str(path))
+    rows: list[Row] = limited(read_rows(path, columns), str(path))
     if rows and _explains(rows[0]):
         log.warning(
             "%s: took row %d for an explanation of the headings, not a request.", path, rows.pop(0).number
@@ -82,13 +82,18 @@ def as_requests(source: Any) -> list[Request]:
     """Requests from a sheet's path, a data frame, or names, mappings and `Request`s."""
     if isinstance(source, str | os.PathLike):
         return read_requests(source)
+    return [_coerce(item) for item in limited(as_items(source), "The batch")]
+
+
+def as_items(source: Any) -> Any:
+    """A data frame's rows, or a lone item, as something to loop over."""
     if isinstance(source, Mapping | Request):
-        source = [source]
-    elif hasattr(source, "to_dicts"):
-        source = source.to_dicts()
-    elif hasattr(source, "to_dict") and hasattr(source, "columns"):
-        source = source.astype(object).where(source.notna(), None).to_dict("records")
-    return [_coerce(item) for item in _limited(source, "The batch")]
+        return [source]
+    if hasattr(source, "to_dicts"):
+        return source.to_dicts()
+    if hasattr(source, "to_dict") and hasattr(source, "columns"):
+        return source.astype(object).where(source.notna(), None).to_dict("records")
+    return source
 
 
 def _coerce(item: Any) -> Request:
@@ -99,10 +104,10 @@ def _coerce(item: Any) -> Request:
     return item if isinstance(item, Request) else Request(item)  # type: ignore[arg-type]
 
 
-def _limited(requests: Iterable[Any], source: str) -> list[Any]:
+def limited(requests: Iterable[Any], source: str, noun: str = "requests") -> list[Any]:
     kept = list(islice(requests, MAX_REQUESTS + 1))
     if len(kept) > MAX_REQUESTS:
-        raise MedgraftError(f"{source} has more than {MAX_REQUESTS:,} requests; split it.")
+        raise MedgraftError(f"{source} has more than {MAX_REQUESTS:,} {noun}; split it.")
     return kept
 
 

@@ -12,6 +12,7 @@ from medgraft.placement.arrays import Floats, pick, top
 from medgraft.placement.batch import SHORTLIST, Batch
 from medgraft.placement.belief import blend, share_on_leaves
 from medgraft.placement.network import Weights, fit_network, log_shares
+from medgraft.placement.pair_examples import pair_examples
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.rehearsal import Embed, Rehearsal, rehearse
 from medgraft.placement.texts import Texts
@@ -25,7 +26,7 @@ def train(concepts: Texts, hierarchy: Hierarchy, embed: Embed, seed: int) -> Ran
     random = np.random.default_rng(seed)
     rehearsals = list(rehearse(concepts, hierarchy, embed, random))
 
-    with progress("Learning to rank", total=6, unit="models") as bar:
+    with progress("Learning to rank", total=8, unit="models") as bar:
 
         def learn(examples: Iterable[Examples]) -> tuple[Trees, list[Floats]]:
             result = Trees.fit(list(examples), seed)
@@ -60,11 +61,15 @@ def train(concepts: Texts, hierarchy: Hierarchy, embed: Embed, seed: int) -> Ran
         movable = [(r, *batch.move_features(belief)) for r, batch, belief in stages]
         moves, _ = learn(r.examples(features, r.children, movers) for r, movers, features in movable)
         duplicates, _ = learn(examples for r in rehearsals for examples in r.duplicates)
+        pairs = [pair_examples(r, belief, random) for r, belief in zip(rehearsals, first, strict=True)]
+        (is_a, _), (direct, _) = map(learn, zip(*pairs, strict=True))
 
     on_leaves = np.concatenate(
         [share_on_leaves(belief, r.index.is_leaf[r.found.candidates]) for r, _, belief in stages]
     )
-    return Rankers(networks, parents, peers, proposal, moves, duplicates, float(on_leaves.mean()))
+    return Rankers(
+        networks, parents, peers, proposal, moves, duplicates, is_a, direct, float(on_leaves.mean())
+    )
 
 
 def _fit_half(rehearsals: list[Rehearsal], side: int, seed: int) -> Weights:

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from medgraft.base.errors import MedgraftError
 from medgraft.placement.arrays import Flags
 from medgraft.placement.holdout import choose_new, edges_without
-from medgraft.placement.requests import Request
+from medgraft.placement.requests import MAX_REQUESTS, Request
 from medgraft.terminology import Concept, Terminology
 
 _SHARE_HELD_OUT = 0.1
@@ -35,6 +36,37 @@ class Trial:
             Request(concept.name, None, concept.definition, exact[self.new.positions[concept.id]].to_list())
             for concept in self.concepts
         ]
+
+
+def check_terminology(terminology: object) -> None:
+    if not isinstance(terminology, Terminology):
+        raise MedgraftError(
+            f"A {type(terminology).__name__} is not a terminology; open it with read_terminology."
+        )
+
+
+def within_root(later: Terminology, earlier: Terminology) -> Terminology:
+    """A later release, limited to the earlier one's root unless it has its own."""
+    check_terminology(later)
+    return later.under(earlier.release.root) if earlier.release.root and not later.release.root else later
+
+
+def trial_of(old: Terminology, new: Terminology | None, seed: int) -> Trial:
+    """The concepts that are new in `new`, or else some held out of `old`."""
+    check_terminology(old)
+    trial = held_out(old, seed) if new is None else between_releases(old, within_root(new, old), seed)
+    if not any(trial.old_parents):
+        raise MedgraftError(
+            f"No concept of {new.release.name} is new and has a parent in {old.release.name}; "
+            "give the older release first."
+            if new is not None
+            else f"{old.release.name} has too few links to hold any out; give a larger hierarchy."
+        )
+    if len(trial.concepts) > MAX_REQUESTS:
+        raise MedgraftError(
+            f"More than {MAX_REQUESTS:,} concepts are new; choose closer releases, or a root."
+        )
+    return trial
 
 
 def between_releases(old: Terminology, new: Terminology, seed: int) -> Trial:

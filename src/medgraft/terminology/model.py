@@ -1,5 +1,6 @@
 """A release of a terminology: its active, named concepts and the IS-A links between them."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -220,6 +221,13 @@ class Terminology:
             links.group_by("id").agg("parents"), on="id", how="left", maintain_order="left"
         )
         return joined.with_columns(pl.col("parents").fill_null([])).drop("active", "replaced_by")
+
+    def digest(self) -> str:
+        """Equal for two terminologies with the same concepts and links, so it can name cached work."""
+        digest = hashlib.sha256(self.hierarchy.edges.tobytes())
+        for table in (self.table, self.retired):
+            digest.update(table.write_ndjson().encode())
+        return digest.hexdigest()
 
     def save(self, folder: Path) -> None:
         """Write the concepts and links into a model folder; the caller records `release`."""

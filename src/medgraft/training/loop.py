@@ -16,9 +16,9 @@ from accelerate.utils import DistributedDataParallelKwargs
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.progress import progress
-from medgraft.encoder.devices import choose_device, mixed_precision
+from medgraft.encoder.devices import choose_device, mixed_precision, reusing_memory
 from medgraft.training.checkpoint import State
-from medgraft.training.runs import fingerprint
+from medgraft.training.runs import fingerprint, is_launched
 from medgraft.training.schedule import History, Schedule
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,9 @@ def shuffled_batches(examples: Any, size: int, rng: np.random.Generator) -> list
     return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
 
 
-def validation(task: Task) -> dict[str, float]:
+def validation(task: Task, device: torch.device | None = None) -> dict[str, float]:
+    if device and device.type != task.device.type:
+        task.to(_own(device))
     task.eval()
     with torch.no_grad(), mixed_precision(task.device):
         return task.validate()
@@ -65,8 +67,8 @@ def train(
     label: str = "Training",
 ) -> History:
     """Train in place. With a `checkpoints` folder (see `resumable`), an interrupted run goes on."""
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        return _Run(task, schedule, choose_device(device and str(device)), checkpoints).finish(label)
+    with torch.random.fork_rng(devices=[]), torch.enable_grad(), reusing_memory():
+        return _Run(task, schedule, choose_device(str(device or "auto")), checkpoints).finish(label)
 
 
 class _Run:
@@ -74,13 +76,8 @@ class _Run:
         self, task: Task, schedule: Schedule, device: torch.device, checkpoints: Path | None
     ) -> None:
         self.task, self.schedule = task, schedule
-        launched = int(os.environ.get("WORLD_SIZE", "1")) > 1
-        self.accelerator = Accelerator(
-            cpu=launched and device.type == "cpu",
-            device_placement=False,
-            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
-        )
-        task.to(self.accelerator.device if launched and device.type != "cpu" else device)
+        self.accelerator = _accelerator(device)
+        task.to(_own(device))
         self.model = self.accelerator.prepare(task)
         self.state = State(task, _optimizer(task, schedule))
         self.file = checkpoints and checkpoints / f"{self._identity()}.safetensors"
@@ -97,7 +94,8 @@ class _Run:
 
     def _identity(self) -> str:
         start = [
-            zlib.crc32(each.detach().float().cpu().contiguous().numpy()) for each in self.task.parameters()
+            zlib.crc32(each.detach().float().cpu().contiguous().numpy().data)
+            for each in self.task.parameters()
         ]
         return fingerprint(self.schedule, self.accelerator.num_processes, start)
 
@@ -171,6 +169,20 @@ class _Run:
         if self.file and self.accelerator.is_main_process:
             self.state.save(self.file)
         self.saved_at = time.monotonic()
+
+
+def _accelerator(device: torch.device) -> Accelerator:
+    # Its device and precision are fixed once for a whole program, so here it only links the processes.
+    return Accelerator(
+        cpu=is_launched() and device.type == "cpu",
+        device_placement=False,
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+
+
+def _own(device: torch.device) -> torch.device:
+    """Each of several processes has a GPU to itself."""
+    return torch.device(_accelerator(device).device) if is_launched() and device.type != "cpu" else device
 
 
 def _optimizer(task: Task, schedule: Schedule) -> torch.optim.Optimizer:

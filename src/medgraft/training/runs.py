@@ -12,9 +12,14 @@ from pathlib import Path
 from medgraft.base.outputs import cache_folder
 
 
+def is_launched() -> bool:
+    """Whether this is one of several processes that train together."""
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
 def is_main_process() -> bool:
     """False in all but one of the processes that `accelerate launch` starts."""
-    return os.environ.get("RANK", "0") == "0"
+    return not is_launched() or os.environ.get("RANK", "0") == "0"
 
 
 def fingerprint(*parts: object) -> str:

@@ -29,13 +29,11 @@ class Schedule:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        limits = [limit for limit in (self.epochs, self.max_steps) if limit is not None]
-        if min(limits, default=0) < 1:
-            raise MedgraftError("The number of epochs or steps must be 1 or more.")
+        check_size("number of epochs", self.epochs if self.max_steps is not None else self.epochs or 0, 1)
+        check_size("number of steps", self.max_steps, 1)
+        check_size("patience", self.patience, 1)
         if not 0 < self.learning_rate < 1:
             raise MedgraftError("The learning rate must be between 0 and 1, such as 2e-5.")
-        if self.patience is not None and self.patience < 1:
-            raise MedgraftError("The patience must be 1 epoch or more.")
         check_seed(self.seed)
 
     def steps(self, per_epoch: int) -> int:
@@ -48,6 +46,11 @@ class Schedule:
             rising = int(self.warmup * steps)
             share = (step + 1) / (rising + 1) if step < rising else (steps - step) / (steps - rising)
         return max(self.learning_rate * share, self.min_learning_rate)
+
+
+def check_size(name: str, value: int | None, least: int) -> None:
+    if value is not None and value < least:
+        raise MedgraftError(f"The {name} must be {least} or more.")
 
 
 def check_seed(seed: int) -> None:

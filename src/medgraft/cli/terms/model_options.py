@@ -11,6 +11,9 @@ from medgraft.encoder import DEFAULT_ENCODER
 if TYPE_CHECKING:
     from medgraft.placement import Placer
 
+ModelOrRelease = Annotated[
+    Path, typer.Argument(metavar="MODEL_OR_RELEASE", help="A model, or a release to train on once and cache.")
+]
 EncoderName = Annotated[
     str | None,
     typer.Option(
@@ -18,7 +21,12 @@ EncoderName = Annotated[
     ),
 ]
 Recipe = Annotated[
-    str | None, typer.Option("--recipe", metavar="NAME", help="quick, the default, trains no encoder.")
+    str | None,
+    typer.Option(
+        "--recipe",
+        metavar="NAME",
+        help="quick, the default, trains no encoder; paper fine-tunes a classifier.",
+    ),
 ]
 Seed = Annotated[
     int | None, typer.Option("--seed", metavar="N", help="The seed of every random choice. Default: 0.")
@@ -44,3 +52,18 @@ def load_model(folder: Path, device: str | None, root: str | None, fixed: dict[s
         )
     placer = Placer.load(folder, device=device)
     return placer.under(root) if root else placer
+
+
+def open_placer(
+    path: Path, encoder: str | None, device: str | None, root: str | None, reading: dict[str, Any]
+) -> "Placer":
+    """A model, or the cached one for a release, which `reading` says how to read."""
+    from medgraft.base.model_folder import is_model
+    from medgraft.placement.cache import cached_placer
+    from medgraft.terminology import read_terminology
+
+    if is_model(path):
+        return load_model(path, device, root, reading | given(encoder=encoder))
+    return cached_placer(
+        read_terminology(path, root=root, **reading), device=device, **given(encoder=encoder)
+    )

@@ -9,8 +9,25 @@ import typer
 from medgraft.base.errors import MedgraftError, count
 from medgraft.cli.display import print_table
 from medgraft.cli.terms.inspect import ReleasePath
-from medgraft.cli.terms.model_options import Device, EncoderName, Recipe, Seed, given, load_model
+from medgraft.cli.terms.model_options import (
+    Device,
+    EncoderName,
+    ModelOrRelease,
+    Recipe,
+    Seed,
+    given,
+    load_model,
+    open_placer,
+)
 from medgraft.cli.terms.options import Add, AsOf, Dialect, Language, Root
+from medgraft.cli.terms.paper_options import (
+    BatchSize,
+    Epochs,
+    LearningRate,
+    MaxTokens,
+    PretrainSteps,
+    Strategy,
+)
 
 if TYPE_CHECKING:
     from medgraft.placement import Placement
@@ -32,6 +49,12 @@ def train(
     recipe: Recipe = None,
     encoder: EncoderName = None,
     seed: Seed = None,
+    strategy: Strategy = None,
+    pretrain_steps: PretrainSteps = None,
+    epochs: Epochs = None,
+    batch_size: BatchSize = None,
+    learning_rate: LearningRate = None,
+    max_tokens: MaxTokens = None,
     device: Device = None,
     root: Root = None,
     add: Add = None,
@@ -49,6 +72,8 @@ def train(
         release, root=root, add=add, as_of=as_of, language=language, dialect=dialect
     )
     settings = given(recipe=recipe, encoder=encoder, seed=seed)
+    settings |= given(strategy=strategy, pretrain_steps=pretrain_steps, epochs=epochs, batch_size=batch_size)
+    settings |= given(learning_rate=learning_rate, max_tokens=max_tokens)
     if earlier:
         placer = load_model(earlier, device, None, settings).update(terminology)
     else:
@@ -59,10 +84,7 @@ def train(
 
 @app.command()
 def place(
-    model: Annotated[
-        Path,
-        typer.Argument(metavar="MODEL_OR_RELEASE", help="A model, or a release to train on once and cache."),
-    ],
+    model: ModelOrRelease,
     requests: Annotated[
         Path | None,
         typer.Argument(help="A sheet with a name column; id, definition, synonyms and parent are optional."),
@@ -96,12 +118,9 @@ def place(
     dialect: Dialect = None,
 ) -> None:
     """Suggest parents for new concepts, and find those that may exist already."""
-    from medgraft.base.model_folder import is_model
     from medgraft.base.table_writer import check_table_output
-    from medgraft.placement.cache import cached_placer
     from medgraft.placement.requests import Request, check_top
     from medgraft.placement.sheets import read_requests
-    from medgraft.terminology import read_terminology
 
     if bool(requests) == bool(name):
         raise MedgraftError("Give either a sheet of requests or --name.")
@@ -118,12 +137,7 @@ def place(
         batch = [Request(each, None, definition, synonym or (), parent or ()) for each in name or ()]
 
     reading = given(add=add, as_of=as_of, language=language, dialect=dialect)
-    if is_model(model):
-        placer = load_model(model, device, root, reading | given(encoder=encoder))
-    else:
-        terminology = read_terminology(model, root=root, **reading)
-        placer = cached_placer(terminology, device=device, **given(encoder=encoder))
-    placements = placer.place_all(batch, top=top)
+    placements = open_placer(model, encoder, device, root, reading).place_all(batch, top=top)
     if not output:
         for placement in placements:
             print_placement(placement)

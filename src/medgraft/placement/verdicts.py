@@ -1,0 +1,137 @@
+"""Pairs to verify, and the answers to them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, overload
+
+import polars as pl
+
+from medgraft.base.errors import MedgraftError
+from medgraft.base.inputs import PathLike
+from medgraft.base.table_header import Column
+from medgraft.base.table_reader import Row, read_rows, rows_from_records
+from medgraft.base.table_writer import write_rows
+from medgraft.placement.requests import Request
+from medgraft.placement.sheets import as_items, limited
+
+_COLUMNS = [
+    Column(
+        "parent",
+        (
+            "parent id",
+            "parent name",
+            "parent term",
+            "parent label",
+            "parent concept",
+            "superclass",
+            "broader",
+        ),
+        required=True,
+    ),
+    Column(
+        "child",
+        (
+            "child name",
+            "child term",
+            "child label",
+            "child concept",
+            "child id",
+            "subclass",
+            "narrower",
+            "name",
+        ),
+        required=True,
+    ),
+    Column("id", ("pair id",)),
+    Column("definition", ("child definition",)),
+]
+
+
+@dataclass(frozen=True)
+class Pair:
+    parent: str
+    """An id or a name. A name that the terminology lacks is taken for another new concept."""
+    child: Request
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str | None
+    parent: str
+    child: str
+    probability: float | None = None
+    """That the child is a kind of the parent, if true and false pairs are equally likely."""
+    is_a: bool | None = None
+    direct: bool | None = None
+    direct_probability: float | None = None
+    source: str | None = None
+    """`release` where the terminology itself settles it, or else `model`."""
+    parent_id: str | None = None
+    parent_name: str | None = None
+    child_id: str | None = None
+    problem: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def judged(is_a: float, direct_if_so: float) -> dict[str, Any]:
+    """A verdict's figures. They are rounded first, so that the flags agree with what is shown."""
+    is_a = round(float(is_a), 4)
+    return {
+        "probability": is_a,
+        "is_a": is_a >= 0.5,
+        "direct": bool(is_a >= 0.5 and direct_if_so >= 0.5),
+        "direct_probability": round(is_a * float(direct_if_so), 4),
+    }
+
+
+class Verdicts(Sequence[Verdict]):
+    def __init__(self, verdicts: Iterable[Verdict]) -> None:
+        self._verdicts = list(verdicts)
+
+    @overload
+    def __getitem__(self, index: int) -> Verdict: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Verdicts": ...
+    def __getitem__(self, index: int | slice) -> "Verdict | Verdicts":
+        return Verdicts(self._verdicts[index]) if isinstance(index, slice) else self._verdicts[index]
+
+    def __len__(self) -> int:
+        return len(self._verdicts)
+
+    def __repr__(self) -> str:
+        return f"<Verdicts on {len(self):,} pairs>"
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame([each.to_dict() for each in self], infer_schema_length=None)
+
+    def save(self, path: PathLike) -> None:
+        write_rows(path, map(Verdict.to_dict, self), [each.name for each in fields(Verdict)])
+
+
+def as_pairs(source: Any) -> list[Pair]:
+    """Pairs from a sheet's path, a data frame, or mappings and `(parent, child)` tuples."""
+    if not isinstance(source, str | os.PathLike):
+        return [_coerce(item) for item in limited(as_items(source), "The batch", "pairs")]
+    rows = limited(read_rows(source, _COLUMNS), str(source), "pairs")
+    if not rows:
+        raise MedgraftError(f"{source} has headings but no pairs; add a row for each parent and child.")
+    return [_from_row(row) for row in rows]
+
+
+def _coerce(item: Any) -> Pair:
+    if isinstance(item, Mapping):
+        return _from_row(next(rows_from_records([(1, item)], _COLUMNS, "A pair"), Row(1, {})))
+    match item:
+        case Pair():
+            return item
+        case (parent, child):
+            return Pair(Request(parent).name, child if isinstance(child, Request) else Request(child))
+    raise MedgraftError(f"A {type(item).__name__} is not a pair; give a list of (parent, child).")
+
+
+def _from_row(row: Row) -> Pair:
+    cell = row.cells.get
+    return Pair(Request(cell("parent", "")).name, Request(cell("child", ""), cell("id"), cell("definition")))
