@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import medgraft
+from medgraft.review.notes.alignment import replacements
+
+
+def titles(served, **query):
+    return [row["title"] for row in served.rows("notes", **query)]
+
+
+def test_scores_read_alike_from_every_format_and_from_none(serving, note_files, run, tmp_path):
+    def screens(**inputs):
+        with serving(notes=note_files["notes"], **inputs) as served:
+            return [served.item("notes", number) for number in range(1, 5)]
+
+    expected = screens()
+    assert [item["scores"]["edss"]["value"] for item in expected] == [3.5, 6.0, 2.0, None]
+    for ending in ("jsonl", "csv", "xlsx", "parquet"):
+        run("notes", "score", note_files["notes"], "-o", path := tmp_path / f"saved.{ending}")
+        assert screens(scores=path) == expected
+
+
+def test_sorted_or_filtered_scores_find_their_notes(serve, note_files):
+    lines = note_files["scores"].read_text().splitlines(keepends=True)
+    note_files["scores"].write_text(lines[2] + lines[0])
+    assert [(row["title"], row["value"]) for row in serve(**note_files).rows("notes")] == [
+        ("n1", 3.5),
+        ("n3", 2),
+    ]
+
+
+def test_scores_of_the_deidentified_notes_show_those(serve, note_files, run):
+    run("notes", "score", note_files["deidentified"], "-o", note_files["scores"])
+    item = serve(**note_files).item("notes", 1)
+    assert "Marchetti" not in item["text"] and [each["visit"] for each in item["visits"]] == [1, 2]
+
+
+def test_orders_filters_and_progress(serve, note_files, markup):
+    served = serve(**note_files)
+    assert titles(served, order="doubtful") == ["n2", "n1", "n3", markup]
+    assert titles(served, tag="stated", offset=1) == ["n3"]
+    assert titles(served, search="p2") == ["n3", markup] and titles(served, search="BOATHOUSE") == ["n2"]
+    assert titles(served, search="%") == titles(served, search="' OR 1 --") == []
+    served.label(1)
+    assert served.label(3, edss=None).json()["progress"] == {
+        "all": 4,
+        "open": 2,
+        "confirmed": 1,
+        "corrected": 1,
+    }
+    assert titles(served, status="done") == ["n1", "n3"] and titles(served, status="corrected") == ["n3"]
+    assert "not on its scale" in served.label(2, edss=0.5).json()["error"]
+
+
+def test_repeated_notes_and_broken_text_each_have_their_place(serve, tmp_path):
+    row = json.dumps({"id": "a", "text": "\ud83d MS. EDSS 2.0 \u0000"}) + "\n"
+    (tmp_path / "notes.jsonl").write_text(row * 2)
+    served = serve(notes=tmp_path / "notes.jsonl")
+    served.label(2)
+    assert [bool(each["decision"]) for each in served.rows("notes")] == [False, True]
+    item = served.item("notes", 1)
+    start, end, _ = item["scores"]["edss"]["evidence"][0]
+    assert "EDSS 2.0" in item["text"][start:end]
+
+
+def test_marks_measure_a_later_run(serving, note_files, tmp_path):
+    start = next(iter(medgraft.read_notes(note_files["notes"]))).text.index("MS")
+    missed = {"start": start, "end": start + 2, "label": "ID"}
+    with serving(**note_files) as served:
+        assert "not overlap" in served.decide("deid", 1, {"spans": [missed, missed]}).json()["error"]
+        assert (
+            "within the note" in served.decide("deid", 1, {"spans": [missed | {"end": 999}]}).json()["error"]
+        )
+        served.decide("deid", 1, {"spans": [missed]})
+        assert served.get("deid/figures")["recall"] == 0
+    note_files["spans"].write_text(json.dumps({"id": "n1", "spans": [missed]}))
+    with serving(notes=note_files["notes"], spans=note_files["spans"]) as served:
+        assert served.get("deid/figures")["recall"] == 1
+        assert "has [ID]." in served.item("deid", 1)["result"]
+        assert "Recall" in served.download("deid/report.html", tmp_path).read_text()
+
+
+@pytest.mark.parametrize("style", ["surrogates", "tags"])
+def test_replacements_are_found_in_real_results(style, request):
+    notes = list(medgraft.read_notes(request.path.parent.parent / "deid" / "letters.jsonl"))
+    for note, result in zip(notes, medgraft.Deidentifier(style=style).deidentify(notes), strict=True):
+        found = replacements(note.text, [(span.start, span.end) for span in result.spans], result.text)
+        assert found is not None
+        if style == "tags":
+            pairs = zip(result.spans, found, strict=True)
+            assert all(result.text[a:b] == "[NAME]" for span, (a, b) in pairs if span.label == "NAME")
+
+
+@given(st.lists(st.tuples(st.text("ab \n", max_size=4), st.text("ab ", max_size=4))), st.text("ab \n"))
+def test_any_result_is_its_replacements_with_the_kept_text_between(parts, ending):
+    original, result, spans = "", "", []
+    for kept, new in parts:
+        spans.append((len(original + kept), len(original + kept) + 1))
+        original, result = original + kept + "X", result + kept + new
+    found = replacements(original + ending, spans, result + ending)
+    rebuilt = "".join(kept + (result + ending)[a:b] for (kept, _), (a, b) in zip(parts, found, strict=True))
+    assert (rebuilt + ending).rstrip() == (result + ending).rstrip()
+    assert replacements(original + ending + "c", spans, result + ending) is None
