@@ -1,19 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+.PHONY: install demo review test
 
 install: .venv/.installed
 
 demo: .venv/.installed
 	$(BIN)/medgraft demo
 
+review: .venv/.installed
+	$(BIN)/medgraft review medgraft-demo
+
 test: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest -ra
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "medgraft needs Python 3.11 or later: run make PYTHON=python3.11 $(MAKECMDGOALS)")'

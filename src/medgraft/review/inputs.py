@@ -64,7 +64,11 @@ class Inputs:
 
     def over(self, earlier: Self) -> Self:
         """These inputs, and the earlier ones that they leave standing."""
-        replaced = {name for first, rest in _JOBS.items() if getattr(self, first) for name in rest}
+        replaced: set[str] = set()
+        for first, rest in _JOBS.items():
+            now, before = getattr(self, first), getattr(earlier, first)
+            if now and before and now.expanduser().resolve() != before.resolve():
+                replaced.update(rest)
         kept = {name: value for name, value in earlier.given().items() if name not in replaced}
         return type(self)(**kept | self.given())
 

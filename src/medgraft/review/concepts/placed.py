@@ -41,10 +41,12 @@ def read_placements(path: Path, terminology: Terminology) -> Iterator[dict[str, 
 
 def _placement(request: PlacedRequest, row: Row, terminology: Terminology) -> dict[str, Any]:
     def links(references: tuple[str, ...]) -> list[dict[str, str]]:
-        return [{"id": each if each.startswith(NEW) else terminology.find(each).id} for each in references]
+        return [
+            {"id": each if each.lower().startswith(NEW) else terminology.find(each).id} for each in references
+        ]
 
     if isinstance(row.cells.get("proposal"), dict):
-        suggested = {name: list(row.cells.get(name) or ()) for name in _NESTED[:3]}
+        suggested = {name: list(map(_link, row.cells.get(name) or ())) for name in _NESTED[:3]}
         confidence = float(row.cells["proposal"].get("confidence") or 0)
     else:
         confidence = _number(row.text("confidence"))
@@ -63,6 +65,11 @@ def _placement(request: PlacedRequest, row: Row, terminology: Terminology) -> di
         "problem": row.text("problem") or None,
         "proposal": proposal | {"confidence": confidence, "semantic_tag": request.semantic_tag or None},
     }
+
+
+def _link(cells: dict[str, Any]) -> dict[str, Any]:
+    checked = {"id": str(cells["id"]), "probability": float(cells["probability"])}
+    return cells | checked | {"similar_children": cell_items(cells.get("similar_children"))}
 
 
 def _number(cell: str) -> float:

@@ -56,7 +56,7 @@ class Requests:
 
     def key_of(self, reference: str) -> str | None:
         """The first request that `new:` and a name refers to."""
-        return self._keys.get(name_key(reference[len(NEW) :])) if reference.startswith(NEW) else None
+        return self._keys.get(name_key(reference[len(NEW) :])) if reference.lower().startswith(NEW) else None
 
     def search(self, query: str, limit: int) -> list[dict[str, Any]]:
         """Concepts, and then a few other requests, as one of them can be a parent too."""

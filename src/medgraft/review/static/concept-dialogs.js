@@ -13,7 +13,11 @@ export function findConcept(title, suggested, pick) {
     const match = (card, place) =>
       h(
         "div.match",
-        { role: "option", "aria-selected": place === active, onclick: () => ((active = place), form.requestSubmit()) },
+        {
+          role: "option",
+          "aria-selected": place === active,
+          onclick: () => ((active = place), form.requestSubmit()),
+        },
         h(
           "span.name",
           null,
@@ -21,10 +25,23 @@ export function findConcept(title, suggested, pick) {
           card.semantic_tag && h("span.muted", null, `(${card.semantic_tag})`),
           h("span.id", null, card.request ? `request ${card.request.number}` : card.id),
         ),
-        h("span.definition", null, card.definition ?? (card.synonyms.length > 0 && `Also called ${card.synonyms.join(" · ")}`)),
-        h("span.siblings", null, card.path.slice(-2).map(({ name }) => name).join(" › ")),
+        h(
+          "span.definition",
+          null,
+          card.definition ?? (card.synonyms.length > 0 && `Also called ${card.synonyms.join(" · ")}`),
+        ),
+        h(
+          "span.siblings",
+          null,
+          card.path
+            .slice(-2)
+            .map(({ name }) => name)
+            .join(" › "),
+        ),
       );
-    const empty = answered ? "No concept has all of those words." : "Type words of a name or synonym, or an id.";
+    const empty = answered
+      ? "No concept has all of those words."
+      : "Type words of a name or synonym, or an id.";
     show(list, cards.length ? cards.map(match) : h("p.muted", null, empty));
     list.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   }
@@ -52,7 +69,12 @@ export function findConcept(title, suggested, pick) {
     await pick(cards[active]);
   }
 
-  const input = h("input", { "aria-label": "Name or id", maxlength: 500, oninput: debounce(search, 100), onkeydown });
+  const input = h("input", {
+    "aria-label": "Name or id",
+    maxlength: 500,
+    oninput: debounce(search, 100),
+    onkeydown,
+  });
   const { form } = dialog({ title, content: [input, list], action: "Choose", submit });
   paint();
 }
@@ -60,15 +82,24 @@ export function findConcept(title, suggested, pick) {
 function wordingDialog(title, action, { name = "", definition, synonyms = [] }, use) {
   const content = [
     field("Name", h("input", { name: "name", value: name, required: true })),
-    field("Definition", h("textarea", { name: "definition", rows: 3 }, definition), "Optional. It helps to open with the kind of thing."),
-    field("Synonyms", h("textarea", { name: "synonyms", rows: 3 }, synonyms.join("\n")), "Optional; one a line."),
+    field(
+      "Definition",
+      h("textarea", { name: "definition", rows: 3 }, definition),
+      "Optional. It helps to open with the kind of thing.",
+    ),
+    field(
+      "Synonyms",
+      h("textarea", { name: "synonyms", rows: 3 }, synonyms.join("\n")),
+      "Optional; one a line.",
+    ),
   ];
   const submit = async (fields) =>
     void (await use({ ...fields, synonyms: fields.synonyms.split(/\r?\n/).filter((line) => line.trim()) }));
   dialog({ title, action, content, submit });
 }
 
-export const editWording = (wording, use) => wordingDialog("Edit the wording", "Use this wording", wording, use);
+export const editWording = (wording, use) =>
+  wordingDialog("Edit the wording", "Use this wording", wording, use);
 
 export const newRequest = (desk) =>
   wordingDialog("New request", "Place it", {}, async (wording) =>
@@ -90,15 +121,29 @@ export function exportDialog({ about, progress }) {
   const formats = Object.entries(FORMATS).filter(([format]) => about.snomed || format !== "rf2");
   const chosen = lastOrder.format ?? (about.snomed ? "rf2" : "robot");
   const option = ([value, [name, ending]]) =>
-    h("label", null, h("input", { type: "radio", name: "format", value, checked: value === chosen }), name, h("span.id", null, ending));
-  const text = (name, placeholder) => h("input", { name, placeholder, value: lastOrder[name], required: name !== "module" });
+    h(
+      "label",
+      null,
+      h("input", { type: "radio", name: "format", value, checked: value === chosen }),
+      name,
+      h("span.id", null, ending),
+    );
+  const text = (name, placeholder) =>
+    h("input", { name, placeholder, value: lastOrder[name], required: name !== "module" });
   const prefix = about.example.replace(/\d+$/, "");
   const idFields = h(
     "fieldset.fields",
     null,
     about.snomed
-      ? [field("Your namespace", text("namespace", "7 digits")), field("Your module", text("module", "Its SCTID"), "For an RF2 delta.")]
-      : field("Your range of ids", text("ids", `${prefix}9000001-${prefix}9000999`), "A concept keeps its id from one download to the next."),
+      ? [
+          field("Your namespace", text("namespace", "7 digits")),
+          field("Your module", text("module", "Its SCTID"), "For an RF2 delta."),
+        ]
+      : field(
+          "Your range of ids",
+          text("ids", `${prefix}9000001-${prefix}9000999`),
+          "A concept keeps its id from one download to the next.",
+        ),
   );
   const summary = `${progress.accepted ?? 0} accepted, ${count(progress.synonym ?? 0, "synonym")}, ${progress.rejected ?? 0} rejected and ${progress.open} not reviewed.`;
 
@@ -106,10 +151,13 @@ export function exportDialog({ about, progress }) {
     const { name, remarks } = await download("review/concepts/export", order);
     lastOrder = { ...lastOrder, ...order };
     const odd = remarks.filter((each) => (each.left_out && each.left_out !== "synonym") || each.note);
-    const line = (each) => h("li", null, `Request ${each.row}, ${each.name}: ${each.note ?? `left out (${each.left_out})`}`);
+    const line = (each) =>
+      h("li", null, `Request ${each.row}, ${each.name}: ${each.note ?? `left out (${each.left_out})`}`);
     const issued = remarks.filter((each) => each.id).length;
     const synonyms = remarks.filter((each) => each.left_out === "synonym" && !each.note).length;
-    const held = [issued && count(issued, "new concept"), synonyms && count(synonyms, "synonym")].filter(Boolean);
+    const held = [issued && count(issued, "new concept"), synonyms && count(synonyms, "synonym")].filter(
+      Boolean,
+    );
     return [
       notice("good", `Downloaded ${name}${held.length ? ` with ${held.join(" and ")}` : ""}.`),
       odd.length > 0 && h("ul.notice.warn", null, odd.map(line)),
@@ -118,7 +166,8 @@ export function exportDialog({ about, progress }) {
 
   const content = [h("p.muted", null, summary), h("div.formats", null, formats.map(option)), idFields];
   const { form } = dialog({ title: "Download the decisions", action: "Download", content, submit });
-  const fit = () => (idFields.hidden = idFields.disabled = ["xlsx", "csv"].includes(form.elements.format.value));
+  const fit = () =>
+    (idFields.hidden = idFields.disabled = ["xlsx", "csv"].includes(form.elements.format.value));
   form.addEventListener("change", fit);
   fit();
 }

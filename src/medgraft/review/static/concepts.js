@@ -1,7 +1,8 @@
 // The screen of one request: its duplicates, its ranked parents, and where it would sit.
 
 import { editWording, exportDialog, findConcept, newRequest } from "./concept-dialogs.js";
-import { button, chance, chip, count, h, heading, meter, notice, show } from "./dom.js";
+import { choiceRow, duplicateRow, requestHeader, siblings } from "./concept-parts.js";
+import { button, chance, chip, count, h, heading, show } from "./dom.js";
 import { drawHierarchy } from "./hierarchy.js";
 
 const statuses = { accepted: "Accepted", synonym: "Synonym", rejected: "Rejected" };
@@ -28,76 +29,40 @@ function candidates(item, draft, cards) {
     .map((id) => ({ ...cards[id], probability: known.find((each) => each.id === id)?.probability }));
 }
 
-const reference = (card) =>
-  card.request
-    ? chip(`request ${card.request.number}, ${card.request.status === "open" ? "not reviewed" : card.request.status}`, "new")
-    : h("span.id", null, card.id);
-
-function choiceRow(card, chosen, toggle, key, ...details) {
-  const tag = card.semantic_tag && h("span.muted", null, `(${card.semantic_tag})`);
-  return h(
-    "button.choice",
-    { role: "checkbox", "aria-checked": chosen, onclick: toggle },
-    h("span.box"),
-    h("span.about", null, h("span.name", null, h("b", null, card.name), tag, reference(card), card.chip), details),
-    h("span.odds", null, card.probability != null && [meter(card.probability), chance(card.probability)]),
-    h("span.key", null, key != null && h("kbd", null, key)),
-  );
-}
-
-function siblings({ siblings, children, request }) {
-  const shown = siblings.slice(0, 3);
-  if (!children) return !request && h("span.siblings", null, "It would be the first child.");
-  const more = children > shown.length ? ` and ${children - shown.length} more` : "";
-  return h("span.siblings", null, "Beside ", shown.map((name) => h("i", null, name)), more);
-}
-
-/** A concept's synonyms, with any that is this very name first. */
-function alsoCalled({ synonyms }, name) {
-  const same = (text) => text.toLowerCase() === name.toLowerCase();
-  return synonyms.length > 0 && `Also called ${synonyms.toSorted((a, b) => same(b) - same(a)).join(" · ")}`;
-}
-
 function screen(desk, item, draft) {
   const cards = () => ({ ...item.cards, ...draft.found });
   const wording = () => draft.wording ?? item;
-  const [top, parents, moves, drawing] = [h("header.request"), h("div.choices"), h("section"), h("div.drawing")];
+  const [top, parents, moves, drawing] = [
+    h("header.request"),
+    h("div.choices"),
+    h("section"),
+    h("div.drawing"),
+  ];
   const decide = (choice) => desk.decide({ ...choice, wording: draft.wording, comment: draft.comment });
-  const accept = () => decide({ status: "accepted", parents: [...draft.parents], children: [...draft.children] });
+  const accept = () =>
+    decide({ status: "accepted", parents: [...draft.parents], children: [...draft.children] });
   const reject = () => decide({ status: "rejected" });
   const edit = () => editWording(wording(), (edited) => ((draft.wording = edited), paint()));
   const makeSynonym = ({ id }) => decide({ status: "synonym", of: id });
   const duplicates = item.duplicates.map((each) => ({ ...each, card: item.cards[each.id] }));
   const synonym = () =>
-    findConcept(`Make “${wording().name}” a synonym of`, duplicates.flatMap(({ card }) => card ?? []), makeSynonym);
+    findConcept(
+      `Make “${wording().name}” a synonym of`,
+      duplicates.flatMap(({ card }) => card ?? []),
+      makeSynonym,
+    );
   const find = () =>
     findConcept("Find another parent", [], (card) => {
       draft.found[card.id] = card;
       draft.parents.add(card.id);
+      draft.touched = true;
       paint();
     });
   const toggle = (chosen, id) => {
     if (id && !chosen.delete(id)) chosen.add(id);
+    draft.touched = true;
     paint();
   };
-
-  function paintRequest() {
-    const { name, definition, synonyms } = wording();
-    const { decision, earlier } = item;
-    const label = `Request ${item.number}${item.id ? ` · ${item.id}` : ""}`;
-    const lost = (decision?.parents ?? []).filter((id) => !(id in item.cards));
-    show(
-      top,
-      h("div.eyebrow", null, label, draft.wording && chip("edited"), button("Edit", "E", edit, "quiet")),
-      h("h1", null, name || "(no name)"),
-      definition && h("p", null, definition),
-      synonyms.length > 0 && h("p.muted", null, "Also called ", synonyms.join(" · ")),
-      item.problem && notice("warn", item.problem),
-      earlier && notice("warn", `With other details, this request was marked “${statuses[earlier.status]}”.`),
-      decision?.of && notice("info", "Made a synonym of ", h("b", null, item.cards[decision.of]?.name ?? decision.of), "."),
-      lost.length > 0 && notice("bad", `It was accepted under ${lost.join(", ")}, which this terminology lacks.`),
-    );
-  }
 
   function paint() {
     const all = cards();
@@ -119,35 +84,22 @@ function screen(desk, item, draft) {
         () => toggle(draft.children, card.id),
       );
     const rows = movable.flatMap((id) => all[id] ?? []).map(childRow);
-    paintRequest();
+    show(top, requestHeader(item, draft.wording, statuses, edit));
     show(parents, candidates(item, draft, all).map(parentRow));
     show(moves, rows.length > 0 && [heading("Move under it"), h("div.choices", null, rows)]);
     const [above, below] = [draft.parents, draft.children].map((chosen) => [...chosen].map((id) => all[id]));
     drawHierarchy(drawing, wording().name, above, below);
-    acceptButton.firstChild.textContent = above.length ? `Accept under ${count(above.length, "parent")}` : "Accept";
+    const label = above.length ? `Accept under ${count(above.length, "parent")}` : "Accept";
+    const acceptButton = button(label, same() ? "A" : "Enter", accept, same() ? "" : "primary");
     acceptButton.disabled = !above.length;
+    show(buttons, same() && button("Make synonym", "Enter", confirm, "primary"), acceptButton);
     element.querySelectorAll(".choice")[focused]?.focus();
   }
 
-  const duplicateRow = ({ card, ...each }) =>
-    h(
-      "div.duplicate",
-      null,
-      h(
-        "span.about",
-        null,
-        h("span.name", null, h("b", null, card?.name ?? each.name), reference(card ?? each), !card && chip("retired")),
-        card && h("span.definition", null, card.definition ?? alsoCalled(card, item.name)),
-        h("span.siblings", null, [each.reason, card?.path.length && `under ${card.path.at(-1).name}`].filter(Boolean).join(" · ")),
-      ),
-      h("span.odds", null, each.probability != null && chance(each.probability)),
-      card && button("Make synonym", null, () => makeSynonym(card)),
-    );
-
-  // Enter does what the results propose, and they do not propose to add a concept twice.
-  const same = !item.decision && item.cards[item.duplicate_of];
-  const sameButton = same && button("Make synonym", "Enter", () => makeSynonym(same), "primary");
-  const acceptButton = button("Accept", same ? "A" : "Enter", accept, same ? "" : "primary");
+  // Until something is changed, Enter does what the results propose, which is never to add a concept twice.
+  const same = () => !item.decision && !draft.touched && !draft.wording && item.cards[item.duplicate_of];
+  const confirm = () => (same() ? makeSynonym(same()) : accept());
+  const buttons = h("span.group");
   const comment = h("input.comment", {
     value: draft.comment,
     maxlength: 10_000,
@@ -163,20 +115,32 @@ function screen(desk, item, draft) {
       "div.sheet",
       null,
       top,
-      duplicates.length > 0 && h("section.duplicates", null, heading("It may exist already"), duplicates.map(duplicateRow)),
+      duplicates.length > 0 &&
+        h(
+          "section.duplicates",
+          null,
+          heading("It may exist already"),
+          duplicates.map((each) => duplicateRow(each, item.name, makeSynonym)),
+        ),
       moves,
       h("section", null, heading("Parents", button("Find another", "F", find, "quiet")), parents),
     ),
     h("aside.side", null, heading("Where it would sit"), drawing),
   );
-  const numbered = (key) => toggle(draft.parents, candidates(item, draft, cards())[(Number(key) + 9) % 10]?.id);
+  const numbered = (key) =>
+    toggle(draft.parents, candidates(item, draft, cards())[(Number(key) + 9) % 10]?.id);
   return {
     element,
     shown: paint,
-    actions: [sameButton, acceptButton, button("Synonym of…", "S", synonym), button("Reject", "R", reject), comment],
+    actions: [
+      buttons,
+      button("Synonym of…", "S", synonym),
+      button("Reject", "R", reject),
+      comment,
+    ],
     keys: [
-      ...(same ? [{ keys: ["Enter"], does: "Make it a synonym of its duplicate", run: () => makeSynonym(same) }] : []),
-      { keys: same ? ["A"] : ["Enter", "A"], does: "Accept under the ticked parents", run: accept },
+      { keys: ["Enter"], does: "Accept, or merge a certain duplicate", run: confirm },
+      { keys: ["A"], does: "Accept under the ticked parents", run: accept },
       { keys: [..."1234567890"], label: ["1", "…", "0"], does: "Tick or untick a parent", run: numbered },
       { keys: ["F"], does: "Find another parent", run: find },
       { keys: ["S"], does: "Make it a synonym", run: synonym },
@@ -192,10 +156,18 @@ export default {
   noun: "request",
   searchHint: "Search requests",
   statuses,
-  tags: { duplicate: "Likely duplicates", moves: "Moves concepts", problem: "With a problem", typed: "Typed here" },
+  tags: {
+    duplicate: "Duplicates",
+    moves: "With moves",
+    problem: "Problems",
+    typed: "Typed here",
+  },
   orders: { input: "Sheet order", doubtful: "Least certain first", sure: "Most certain first" },
   row: ({ line, confidence, duplicate, decision }) => ({
-    line: [decision ? statuses[decision.status] : duplicate && chip("likely duplicate", "warn"), line && ` ${line}`],
+    line: [
+      decision ? statuses[decision.status] : duplicate && chip("likely duplicate", "warn"),
+      line && ` ${line}`,
+    ],
     figure: confidence > 0 && chance(confidence),
   }),
   choice: (decision) => decision,

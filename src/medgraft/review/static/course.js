@@ -19,9 +19,11 @@ function pointsOf(item, target, value) {
     value: visit.key === item.key ? value : visit.values[target.name],
     kind: visit.key === item.key ? "current" : visit.reviewed ? "reviewed" : "scored",
   }));
-  const recalled = dated && target.name === "edss" ? item.visits.flatMap(({ past }) => past).filter(({ date }) => date) : [];
+  const recalled =
+    dated && target.name === "edss" ? item.visits.flatMap(({ past }) => past).filter(({ date }) => date) : [];
   const past = recalled.map(({ date, value }) => ({ x: timeOf(date), when: date, value, kind: "past" }));
-  const known = ({ when, value }) => points.some((each) => each.when.startsWith(when) && each.value === value);
+  const known = ({ when, value }) =>
+    points.some((each) => each.when.startsWith(when) && each.value === value);
   return { dated, points: [...past.filter((each) => !known(each)), ...points].sort((a, b) => a.x - b.x) };
 }
 
@@ -30,7 +32,10 @@ function timeTicks(points, dated, x) {
   let ticks = points.map((point) => [point.x, point.when]);
   if (dated && last - first > 730 * DAY) {
     const year = (time) => new Date(time).getUTCFullYear();
-    ticks = Array.from({ length: year(last) - year(first) }, (_, n) => year(first) + n + 1).map((each) => [Date.UTC(each, 0), String(each)]);
+    ticks = Array.from({ length: year(last) - year(first) }, (_, n) => year(first) + n + 1).map((each) => [
+      Date.UTC(each, 0),
+      String(each),
+    ]);
   }
   let taken = -Infinity;
   return ticks.filter(([at, text]) => x(at) - taken > 8 * text.length + 8 && (taken = x(at)));
@@ -44,9 +49,13 @@ function plot(width, points, dated, target, open) {
   const left = Math.min(120, 14 + 7 * Math.max(...labels.map((label) => String(label).length)));
   // The scale starts at its lowest label, and ends a little above this patient's highest.
   const low = level(labels[0]);
-  const high = Math.min(level(labels.at(-1)), Math.max(low + 3, ...valued.map(({ value }) => Math.floor(level(value)) + 1)));
+  const high = Math.min(
+    level(labels.at(-1)),
+    Math.max(low + 3, ...valued.map(({ value }) => Math.floor(level(value)) + 1)),
+  );
   const [first, last] = [points[0].x, points.at(-1).x];
-  const x = (at) => left + 30 + (last > first ? (at - first) / (last - first) : 0.5) * (width - left - 30 - RIGHT);
+  const x = (at) =>
+    left + 30 + (last > first ? (at - first) / (last - first) : 0.5) * (width - left - 30 - RIGHT);
   const y = (value) => HEIGHT - BOTTOM - ((level(value) - low) / (high - low || 1)) * (HEIGHT - BOTTOM - TOP);
   const whole = labels.filter((label) => level(label) <= high && Number.isInteger(level(label)));
   const grid = whole.filter((_, place) => place % Math.ceil(whole.length / 5) === 0);
@@ -55,9 +64,14 @@ function plot(width, points, dated, target, open) {
     svg(
       "g",
       { class: point.kind, onclick: () => point.key && open(point.key) },
-      svg("title", null, `${point.when}: ${written(name, point.value)}${point.kind === "past" ? ", as a later note recalls it" : ""}`),
+      svg(
+        "title",
+        null,
+        `${point.when}: ${written(name, point.value)}${point.kind === "past" ? ", as a later note recalls it" : ""}`,
+      ),
       svg("circle", { cx: x(point.x), cy: y(point.value), r: point.kind === "current" ? 6 : 4.5 }),
-      (valued.length < 14 || point.kind === "current") && svg("text", { x: x(point.x), y: y(point.value) - 9 }, written(name, point.value)),
+      (valued.length < 14 || point.kind === "current") &&
+        svg("text", { x: x(point.x), y: y(point.value) - 9 }, written(name, point.value)),
     );
   const here = points.find(({ kind }) => kind === "current");
   return svg(
@@ -78,14 +92,42 @@ export function drawCourse(container, item, target, value, open) {
   const { dated, points } = pointsOf(item, target, value);
   const title = `${nameOf(target.name)} over time`;
   if (points.length < 2 || !target.labels.length) {
-    return show(container, heading(title, h("span.muted", null, item.patient_id ? "This is the patient's only note." : "The note has no patient id.")));
+    return show(
+      container,
+      heading(
+        title,
+        h(
+          "span.muted",
+          null,
+          item.patient_id ? "This is the patient's only note." : "The note has no patient id.",
+        ),
+      ),
+    );
   }
-  const kinds = { current: "this note", reviewed: "reviewed", scored: "not reviewed", past: "recalled in a note" };
+  const kinds = {
+    current: "this note",
+    reviewed: "reviewed",
+    scored: "not reviewed",
+    past: "recalled in a note",
+  };
   const legend = Object.entries(kinds).filter(([kind]) => points.some((point) => point.kind === kind));
   const canvas = h("div.plot");
-  show(container, heading(title, h("span.legend", null, legend.map(([kind, text]) => h(`span.${kind}`, null, text)))), canvas);
+  show(
+    container,
+    heading(
+      title,
+      h(
+        "span.legend",
+        null,
+        legend.map(([kind, text]) => h(`span.${kind}`, null, text)),
+      ),
+    ),
+    canvas,
+  );
   const observer = new ResizeObserver(() =>
-    canvas.isConnected ? show(canvas, plot(canvas.clientWidth, points, dated, target, open)) : observer.disconnect(),
+    canvas.isConnected
+      ? show(canvas, plot(canvas.clientWidth, points, dated, target, open))
+      : observer.disconnect(),
   );
   observer.observe(canvas);
 }

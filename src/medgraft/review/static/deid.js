@@ -1,25 +1,13 @@
 // The screen of one de-identified note. The draft is the list of its true identifiers.
 
-import { button, capital, count, h, heading, notice, show } from "./dom.js";
-import { dialog, offer, toast } from "./overlays.js";
+import { downloads, overlap, ranges, resultPieces, without } from "./deid-parts.js";
+import { button, capital, h, heading, notice, show } from "./dom.js";
+import { toast } from "./overlays.js";
 import { hasWord, noteHeader, pieces, selected } from "./passages.js";
-import { ask, download } from "./server.js";
 
 const statuses = { confirmed: "No mistakes", corrected: "Marked" };
 const KINDS = ["NAME", "ORGANIZATION", "PLACE", "ADDRESS", "DATE", "AGE", "PHONE", "EMAIL", "ID", "URL"];
 const kindName = (label) => (["ID", "URL"].includes(label) ? label : capital(label.toLowerCase()));
-const ranges = (spans) => spans.map(([start, end, label]) => ({ start, end, label }));
-const overlap = (a, b) => a.start < b.end && b.start < a.end;
-
-/** The parts of `spans` that lie outside all of `cuts`. */
-const without = (spans, cuts) =>
-  cuts.reduce(
-    (left, cut) =>
-      left.flatMap((span) =>
-        overlap(span, cut) ? [{ ...span, end: cut.start }, { ...span, start: cut.end }].filter(({ start, end }) => start < end) : span,
-      ),
-    spans,
-  );
 
 function screen(desk, item, draft) {
   const letters = [...item.text];
@@ -53,9 +41,16 @@ function screen(desk, item, draft) {
     const range = selected(original, letters);
     menu.hidden = !range;
     if (!range) return;
-    const kinds = KINDS.map((label, place) => button(kindName(label), String((place + 1) % 10), () => change(range, label), "quiet"));
+    const kinds = KINDS.map((label, place) =>
+      button(kindName(label), String((place + 1) % 10), () => change(range, label), "quiet"),
+    );
     const removed = draft.marks.some((span) => overlap(span, range));
-    show(menu, h("h2", null, "Mark as missed"), h("div", null, kinds), removed && button("Not an identifier", "W", () => change(range, null)));
+    show(
+      menu,
+      h("h2", null, "Mark as missed"),
+      h("div", null, kinds),
+      removed && button("Not an identifier", "W", () => change(range, null)),
+    );
     const box = getSelection().getRangeAt(0).getBoundingClientRect();
     const below = box.bottom + menu.offsetHeight + 70 < innerHeight;
     menu.style.left = `${Math.min(box.left, innerWidth - menu.offsetWidth - 12)}px`;
@@ -73,18 +68,36 @@ function screen(desk, item, draft) {
       return h(`mark.${span.kind ?? "removed"}`, { title, onclick }, text);
     };
     const entry = (span) =>
-      h(`button.mistake.${span.kind}`, { title: "Take the mark off", onclick: () => restore(span) }, h("span", null, letters.slice(span.start, span.end).join("")), "×");
+      h(
+        `button.mistake.${span.kind}`,
+        { title: "Take the mark off", onclick: () => restore(span) },
+        h("span", null, letters.slice(span.start, span.end).join("")),
+        "×",
+      );
     menu.hidden = true;
     show(original, pieces(letters, [...found, ...mistakes], piece));
     show(result, resultPieces(item, found, missed));
-    show(tally, mistakes.length ? mistakes.map(entry) : h("span.hint", null, "Select text that was missed. Click text that should have stayed."));
-    const parts = [missed.length > 0 && `${missed.length} missed`, wrong.length > 0 && `${wrong.length} wrongly removed`];
-    confirmButton.firstChild.textContent = mistakes.length ? `Save ${parts.filter(Boolean).join(", ")}` : "No mistakes";
+    show(
+      tally,
+      mistakes.length
+        ? mistakes.map(entry)
+        : h("span.hint", null, "Select text that was missed. Click text that should have stayed."),
+    );
+    const parts = [
+      missed.length > 0 && `${missed.length} missed`,
+      wrong.length > 0 && `${wrong.length} wrongly removed`,
+    ];
+    confirmButton.firstChild.textContent = mistakes.length
+      ? `Save ${parts.filter(Boolean).join(", ")}`
+      : "No mistakes";
   }
 
   // The texts differ in length, so they keep step by share and not by pixels.
   let leading = original;
-  for (const [one, other] of [[original, result], [result, original]]) {
+  for (const [one, other] of [
+    [original, result],
+    [result, original],
+  ]) {
     one.addEventListener("pointerenter", () => (leading = one));
     one.addEventListener("scroll", () => {
       menu.hidden = true;
@@ -95,55 +108,50 @@ function screen(desk, item, draft) {
 
   const confirm = () => desk.decide({ spans: draft.marks });
   const confirmButton = button("No mistakes", "Enter", confirm, "primary");
-  const legend = h("span.legend", null, [["removed", "removed"], ["missed", "missed"], ["wrong", "wrongly removed"]].map(([kind, text]) => h(`mark.${kind}`, null, text)));
+  const legend = h(
+    "span.legend",
+    null,
+    [
+      ["removed", "removed"],
+      ["missed", "missed"],
+      ["wrong", "wrongly removed"],
+    ].map(([kind, text]) => h(`mark.${kind}`, null, text)),
+  );
   const scroll = (key) => ((leading = original).scrollTop += key === "ArrowDown" ? 120 : -120);
   return {
     element: h(
       "div.comparison",
       { onmousedown: ({ target }) => (menu.hidden = !menu.contains(target)) },
       noteHeader(item, h("span.spacer"), legend),
-      item.earlier && notice("warn", "A note with this id and another text was reviewed; its marks do not apply here."),
-      !item.replaced && notice("bad", "This result differs from the original outside the spans, so the two may be of different runs."),
-      h("div.pair", null, h("section", null, heading("Original"), original), h("section", null, heading("De-identified"), result)),
+      item.earlier &&
+        notice("warn", "A note with this id and another text was reviewed; its marks do not apply here."),
+      !item.replaced &&
+        notice(
+          "bad",
+          "This result differs from the original outside the spans, so the two may be of different runs.",
+        ),
+      h(
+        "div.pair",
+        null,
+        h("section", null, heading("Original"), original),
+        h("section", null, heading("De-identified"), result),
+      ),
       menu,
     ),
     shown: paint,
     actions: [confirmButton, tally],
     keys: [
       { keys: ["Enter"], does: "Save the marks, or confirm that there are none", run: confirm },
-      { keys: [..."1234567890"], label: ["1", "…", "0"], does: "The selection was missed, and is of this kind", run: (key) => markSelection(KINDS[(Number(key) + 9) % 10]) },
+      {
+        keys: [..."1234567890"],
+        label: ["1", "…", "0"],
+        does: "The selection was missed, and is of this kind",
+        run: (key) => markSelection(KINDS[(Number(key) + 9) % 10]),
+      },
       { keys: ["W"], does: "The selection is not an identifier", run: () => markSelection(null) },
       { keys: ["ArrowUp", "ArrowDown"], label: ["↑", "↓"], does: "Scroll", run: scroll, repeats: true },
     ],
   };
-}
-
-/** The result, with its replacements and the missed identifiers that are still in it. */
-function resultPieces({ result, replaced }, found, missed) {
-  if (!replaced) return result;
-  const letters = [...result];
-  const leaks = missed.map(({ start, end }) => {
-    const before = found.findLastIndex((span) => span.end <= start);
-    const shift = before < 0 ? 0 : replaced[before][1] - found[before].end;
-    return { start: start + shift, end: Math.min(end + shift, letters.length), kind: "missed" };
-  });
-  const stretches = [...ranges(replaced), ...leaks].filter(({ start, end }) => start < end);
-  return pieces(letters, stretches, (text, [{ kind }]) => h(`mark.${kind ?? "removed"}`, null, text));
-}
-
-async function downloads() {
-  const figures = await ask("review/deid/figures");
-  const share = (value) => (value == null ? "–" : `${(100 * value).toFixed(1)}%`);
-  const names = { recall: "Recall", precision: "Precision", leak_free: "Notes with no leak" };
-  dialog({
-    title: `Measured on ${count(figures.notes, "reviewed note")}`,
-    content: [
-      h("div.figures", null, Object.entries(names).map(([name, text]) => h("div", null, h("strong", null, share(figures[name])), text))),
-      offer("report.html", "Report", "These figures by kind of identifier, with no note text."),
-      offer("marked.jsonl", "Marked notes", "The original text with its identifiers, to measure other settings on. Keep it private.", "medgraft notes deid-evaluate marked.jsonl"),
-    ],
-    submit: async (_, file) => notice("good", `Downloaded ${(await download(`review/deid/${file}`)).name}.`),
-  });
 }
 
 export default {
@@ -151,11 +159,16 @@ export default {
   noun: "note",
   searchHint: "Search ids, patients and text",
   statuses,
-  tags: { none: "Nothing removed", ...Object.fromEntries([...KINDS, "BOILERPLATE"].map((label) => [label, kindName(label)])) },
+  tags: {
+    none: "Nothing removed",
+    ...Object.fromEntries([...KINDS, "BOILERPLATE"].map((label) => [label, kindName(label)])),
+  },
   orders: { shuffled: "Random order", input: "Input order" },
   row: ({ line, found, decision }) => ({
     line,
-    figure: decision?.missed ? [h("b.leak", null, decision.missed), "missed"] : [h("b", null, found), "removed"],
+    figure: decision?.missed
+      ? [h("b.leak", null, decision.missed), "missed"]
+      : [h("b", null, found), "removed"],
   }),
   choice: ({ spans }) => ({ spans: ranges(spans) }),
   draft: ({ decision, found }) => ({ marks: ranges(decision?.spans ?? found) }),

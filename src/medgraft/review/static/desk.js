@@ -54,7 +54,12 @@ export class Desk {
       }
       this.queue.update({ ...this.queue.rows.find((row) => row.key === key), key, decision: item.decision });
       this.screen = this.view.screen(this, item, this.#drafts.get(key).draft);
-      show(this.pane, alert && h("div", { role: "alert" }, notice("bad", alert)), this.screen.element, this.#actions());
+      show(
+        this.pane,
+        alert && h("div", { role: "alert" }, notice("bad", alert)),
+        this.screen.element,
+        this.#actions(),
+      );
       this.screen.shown?.();
     } else show(this.pane, this.#nothing());
     this.pane.ariaBusy = "false";
@@ -74,9 +79,17 @@ export class Desk {
   #nothing() {
     const { all, open } = this.progress;
     const [title, text, action] = !all
-      ? ["No requests yet", "Type one to see where it would go.", button("New request", "N", () => this.view.add(this), "primary")]
+      ? [
+          "No requests yet",
+          "Type one to see where it would go.",
+          button("New request", "N", () => this.view.add(this), "primary"),
+        ]
       : !open && this.queue.filters.status.value === "open"
-        ? ["All reviewed", "Every decision is saved.", button("Download", "D", () => this.view.download(this), "primary")]
+        ? [
+            "All reviewed",
+            "Every decision is saved.",
+            button("Download", "D", () => this.view.download(this), "primary"),
+          ]
         : ["Nothing here", `No ${this.view.noun} that is left fits these filters.`];
     return h("div.nothing", null, h("h1", null, title), h("p", null, text), action);
   }
@@ -87,7 +100,11 @@ export class Desk {
     const { key, version, decision } = this.item;
     const saved = await this.#save(key, version, choice);
     if (!saved) return;
-    this.#undoable.push({ key, version: saved.version, choice: decision && this.view.choice(decision, this.about) });
+    this.#undoable.push({
+      key,
+      version: saved.version,
+      choice: decision && this.view.choice(decision, this.about),
+    });
     const status = choice ? this.view.statuses[saved.row.decision.status] : "Reopened";
     toast(`${status}: ${saved.row.title}`, { action: button("Undo", "U", () => this.undo()) });
     if (this.key !== key) return;
@@ -98,8 +115,11 @@ export class Desk {
   async undo() {
     const last = this.#undoable.at(-1);
     if (!last || this.#saving) return;
-    const saved = await this.#save(last.key, last.version, last.choice);
     this.#undoable.pop();
+    const saved = await this.#save(last.key, last.version, last.choice).catch((error) => {
+      if (!error.status) this.#undoable.push(last); // the server was not reached, so it can be tried again
+      throw error;
+    });
     if (!saved) return this.onchange();
     // The item's earlier steps can be undone too, now from this version.
     const before = this.#undoable.findLast(({ key }) => key === last.key);

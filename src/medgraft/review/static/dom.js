@@ -29,7 +29,12 @@ export const svg = (tag, properties, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
 
 export const button = (label, key, onclick, kind = "") =>
-  h(`button.button.${kind}`, { type: "button", onclick }, label, key && h("kbd", { "aria-hidden": true }, key));
+  h(
+    `button.button.${kind}`,
+    { type: "button", onclick },
+    label,
+    key && h("kbd", { "aria-hidden": true }, key),
+  );
 
 export const chip = (text, kind = "") => h(`span.chip.${kind}`, null, text);
 export const notice = (kind, ...children) => h(`p.notice.${kind}`, null, children);
@@ -46,7 +51,8 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Never 0% or 100%, which no model can promise. */
-export const chance = (share) => (share < 0.005 ? "<1%" : share > 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
+export const chance = (share) =>
+  share < 0.005 ? "<1%" : share > 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
 
 export function debounce(action, milliseconds) {
   let timer;

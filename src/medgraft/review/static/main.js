@@ -57,7 +57,12 @@ function paintFrame() {
   show(part("tabs"), [...desks.values()].map(tab));
   show(
     part("tools"),
-    h("span.progress", null, `${number(all - open)} of ${number(all)} reviewed`, meter(all && 1 - open / all)),
+    h(
+      "span.progress",
+      null,
+      `${number(all - open)} of ${number(all)} reviewed`,
+      meter(all && 1 - open / all),
+    ),
     undo,
     button("Download", "D", () => desk.view.download(desk)),
     button("Keys", "?", help),
@@ -72,7 +77,10 @@ async function enter(chosen, key) {
   show(part("desk"), desk.element);
   paintFrame();
   if (desk.key) await desk.open(desk.key);
-  else await desk.filter(key).catch((error) => (error.status === 404 ? desk.open(desk.queue.rows[0]?.key) : Promise.reject(error)));
+  else
+    await desk
+      .filter(key)
+      .catch((error) => (error.status === 404 ? desk.open(desk.queue.rows[0]?.key) : Promise.reject(error)));
 }
 
 function welcome() {
@@ -82,7 +90,13 @@ function welcome() {
     "medgraft review --notes notes.csv --deidentified clean.csv --spans spans.jsonl",
   ];
   const text = "The API is running. To review results, start the server with them:";
-  return h("div.nothing", null, h("h1", null, "Nothing to review"), h("p", null, text), h("pre", null, commands.join("\n")));
+  return h(
+    "div.nothing",
+    null,
+    h("h1", null, "Nothing to review"),
+    h("p", null, text),
+    h("pre", null, commands.join("\n")),
+  );
 }
 
 addEventListener("unhandledrejection", (event) => {
@@ -102,7 +116,8 @@ async function start() {
   for (const [flow, about] of Object.entries((await ask("review")).flows)) {
     desks.set(flow, new Desk(flow, views[flow], about, paintFrame));
   }
-  if (desks.size) await enter(desks.get(name) ?? [...desks.values()][0], /^[\w-]+$/.test(key ?? "") ? key : null);
+  if (desks.size)
+    await enter(desks.get(name) ?? [...desks.values()][0], /^[\w-]+$/.test(key ?? "") ? key : null);
   else show(part("desk"), welcome());
 }
 

@@ -2,10 +2,10 @@
 
 import { drawCourse } from "./course.js";
 import { button, capital, chance, chip, count, h, heading, notice, show } from "./dom.js";
-import { dialog, offer } from "./overlays.js";
+import { downloads, evidenceRanges, targetRow } from "./note-parts.js";
 import { noteHeader, pieces } from "./passages.js";
 import { SUBSCORES, meaningOf, nameOf, written } from "./scales.js";
-import { ask, download } from "./server.js";
+import { ask } from "./server.js";
 
 const statuses = { confirmed: "Confirmed", corrected: "Corrected" };
 
@@ -14,18 +14,15 @@ function draft({ scores, decision }, { targets }) {
   return Object.fromEntries(targets.map(({ name }) => [name, value(name)]));
 }
 
-function evidenceRanges({ scores, past }) {
-  const range = (target, [start, end, reading]) => ({ target, start, end, reading });
-  return [
-    ...Object.entries(scores).flatMap(([target, { evidence }]) => evidence.map((each) => range(target, each))),
-    ...past.map(({ evidence }) => range(null, evidence)),
-  ];
-}
-
 function screen(desk, item, values) {
   const { targets } = desk.about;
   const letters = [...item.text];
-  const [rows, reasons, check, course] = [h("div.targets"), h("div.reasons"), h("div.check"), h("section.course")];
+  const [rows, reasons, check, course] = [
+    h("div.targets"),
+    h("div.reasons"),
+    h("div.check"),
+    h("section.course"),
+  ];
   let active = targets[0];
   let typed = { text: "", at: 0 };
 
@@ -33,12 +30,21 @@ function screen(desk, item, values) {
   const mark = (text, ranges) => {
     const target = targets.find(({ name }) => ranges.some((range) => range.target === name));
     const title = ranges.map(({ reading }) => reading).join("\n");
-    const element = h(target ? "mark" : "mark.past", { title, onclick: () => target && focus(target, false) }, text);
+    const element = h(
+      target ? "mark" : "mark.past",
+      { title, onclick: () => target && focus(target, false) },
+      text,
+    );
     marks.push({ element, ranges });
     return element;
   };
-  const text = h("div.note-text", null, item.text ? pieces(letters, evidenceRanges(item), mark) : h("i.muted", null, "This note is empty."));
-  const reveal = (test) => marks.find(({ ranges }) => ranges.some(test))?.element.scrollIntoView({ block: "center" });
+  const text = h(
+    "div.note-text",
+    null,
+    item.text ? pieces(letters, evidenceRanges(item), mark) : h("i.muted", null, "This note is empty."),
+  );
+  const reveal = (test) =>
+    marks.find(({ ranges }) => ranges.some(test))?.element.scrollIntoView({ block: "center" });
 
   function focus(target, scroll = true) {
     active = target;
@@ -54,39 +60,6 @@ function screen(desk, item, values) {
     calculate();
   }
 
-  function targetRow(target) {
-    const { name, labels } = target;
-    const score = item.scores[name];
-    const odds = new Map(score.probabilities);
-    const step = (label) =>
-      h(
-        `button.step.${label === score.value ? "given" : ""}`,
-        {
-          role: "radio",
-          tabindex: -1,
-          "aria-checked": label === values[name],
-          title: label === null ? "The note gives no basis" : meaningOf(name, label),
-          onclick: (event) => (event.stopPropagation(), set(target, label)),
-        },
-        written(name, label),
-        odds.size > 0 && labels.length <= 8 && h("small", null, odds.has(label) ? chance(odds.get(label)) : "none"),
-      );
-    const changed = values[name] !== score.value;
-    const source = [score.lower_bound && "or more", score.source, score.probability != null && chance(score.probability)];
-    return h(
-      `div.target.${target === targets[0] ? "main" : ""}.${changed ? "changed" : ""}`,
-      { role: "radiogroup", "aria-label": nameOf(name), "aria-current": target === active, onclick: () => focus(target) },
-      h(
-        "div.label",
-        null,
-        h("b", null, nameOf(name)),
-        target === targets[0] && h("strong", null, written(name, values[name])),
-        h("small", null, changed ? `was ${written(name, score.value)}` : source.filter(Boolean).join(" · ")),
-      ),
-      h("div.steps", null, [null, ...labels].map(step)),
-    );
-  }
-
   function paint() {
     const { name } = active;
     const { evidence } = item.scores[name];
@@ -97,13 +70,24 @@ function screen(desk, item, values) {
         h("q", null, letters.slice(start, end).join("")),
         h("small", null, reading),
       );
-    show(rows, targets.map(targetRow));
+    const row = (each, place) =>
+      targetRow(each, item.scores[each.name], values[each.name], {
+        main: !place,
+        active: each === active,
+        set,
+        focus,
+      });
+    show(rows, targets.map(row));
     show(
       reasons,
       heading(`Evidence for ${nameOf(name)}`, h("span.muted", null, meaningOf(name, values[name]))),
       evidence.length ? evidence.map(reason) : h("p.muted", null, "No passage was found."),
     );
-    for (const { element, ranges } of marks) element.classList.toggle("active", ranges.some(({ target }) => target === name));
+    for (const { element, ranges } of marks)
+      element.classList.toggle(
+        "active",
+        ranges.some(({ target }) => target === name),
+      );
     const changes = targets.filter((each) => values[each.name] !== item.scores[each.name].value).length;
     confirmButton.firstChild.textContent = changes ? `Save ${count(changes, "correction")}` : "Confirm";
     drawCourse(course, item, active, values[name], (key) => desk.open(key));
@@ -111,7 +95,9 @@ function screen(desk, item, values) {
 
   /** Offer the step that the grades give, where it is not the one chosen. */
   async function calculate() {
-    const grades = Object.fromEntries(SUBSCORES.filter((name) => values[name] != null).map((name) => [name, values[name]]));
+    const grades = Object.fromEntries(
+      SUBSCORES.filter((name) => Number.isInteger(values[name])).map((name) => [name, values[name]]),
+    );
     const edss = targets.find(({ name }) => name === "edss");
     if (!edss || !Object.keys(grades).length) return show(check);
     const asked = JSON.stringify(values);
@@ -119,7 +105,14 @@ function screen(desk, item, values) {
     if (asked !== JSON.stringify(values)) return;
     const agrees = step === values.edss || (lower_bound && values.edss > step);
     const sentence = `These grades give EDSS ${written("edss", step)}${lower_bound ? " or more" : ""}.`;
-    show(check, notice(agrees || values.edss == null ? "info" : "warn", sentence, step !== values.edss && button("Use it", null, () => set(edss, step))));
+    show(
+      check,
+      notice(
+        agrees || values.edss == null ? "info" : "warn",
+        sentence,
+        step !== values.edss && button("Use it", null, () => set(edss, step)),
+      ),
+    );
   }
 
   function shift(key) {
@@ -130,7 +123,8 @@ function screen(desk, item, values) {
 
   /** "6", "6.5", "65" and "12" each find their label; for labels that are words, a digit counts places. */
   function type(key) {
-    const find = (text) => active.labels.find((label) => written(active.name, label).replace(".", "").startsWith(text));
+    const find = (text) =>
+      active.labels.find((label) => written(active.name, label).replace(".", "").startsWith(text));
     const longer = Date.now() - typed.at < 1200 ? typed.text + key : key;
     typed = { text: find(longer) === undefined ? key : longer, at: Date.now() };
     const label = typeof active.labels[0] === "number" ? find(typed.text) : active.labels[key - 1];
@@ -141,7 +135,9 @@ function screen(desk, item, values) {
   const confirm = () => desk.decide({ values });
   const confirmButton = button("Confirm", "Enter", confirm, "primary");
   const before = item.earlier?.values ?? {};
-  const labelled = Object.keys(before).filter((name) => before[name] != null).map((name) => `${nameOf(name)} ${written(name, before[name])}`);
+  const labelled = Object.keys(before)
+    .filter((name) => before[name] != null)
+    .map((name) => `${nameOf(name)} ${written(name, before[name])}`);
   return {
     element: h(
       "div.columns",
@@ -151,35 +147,55 @@ function screen(desk, item, values) {
         null,
         noteHeader(item),
         item.flags.map((flag) => notice("warn", flag)),
-        item.earlier && notice("warn", `A note with this id and another text was labelled: ${labelled.join(", ") || "no scores"}.`),
+        item.earlier &&
+          notice(
+            "warn",
+            `A note with this id and another text was labelled: ${labelled.join(", ") || "no scores"}.`,
+          ),
         text,
         course,
       ),
       h("aside.side", null, rows, check, reasons),
     ),
     shown: () => (focus(active), calculate()),
-    actions: [confirmButton, h("span.hint", null, h("kbd", null, "↑"), h("kbd", null, "↓"), "choose a score", h("kbd", null, "←"), h("kbd", null, "→"), "change it")],
+    actions: [
+      confirmButton,
+      h(
+        "span.hint",
+        null,
+        h("kbd", null, "↑"),
+        h("kbd", null, "↓"),
+        "choose a score",
+        h("kbd", null, "←"),
+        h("kbd", null, "→"),
+        "change it",
+      ),
+    ],
     keys: [
       { keys: ["Enter"], does: "Confirm the values as shown", run: confirm },
-      { keys: ["ArrowUp", "ArrowDown"], label: ["↑", "↓"], does: "Choose a score and see its evidence", run: move, repeats: true },
-      { keys: ["ArrowLeft", "ArrowRight"], label: ["←", "→"], does: "Lower or raise it", run: shift, repeats: true },
+      {
+        keys: ["ArrowUp", "ArrowDown"],
+        label: ["↑", "↓"],
+        does: "Choose a score and see its evidence",
+        run: move,
+        repeats: true,
+      },
+      {
+        keys: ["ArrowLeft", "ArrowRight"],
+        label: ["←", "→"],
+        does: "Lower or raise it",
+        run: shift,
+        repeats: true,
+      },
       { keys: [..."0123456789"], label: ["0", "…", "9"], does: "Type it, such as 6.5", run: type },
-      { keys: ["-", "Backspace", "Delete"], label: ["-"], does: "The note gives no basis", run: () => set(active, null) },
+      {
+        keys: ["-", "Backspace", "Delete"],
+        label: ["-"],
+        does: "The note gives no basis",
+        run: () => set(active, null),
+      },
     ],
   };
-}
-
-function downloads({ about, progress }) {
-  const targets = about.targets.slice(0, 1).map(({ name }) => `--target ${name}`).join(" ");
-  const description = `The values of ${count(progress.all - progress.open, "reviewed note")}, by id, with no text.`;
-  dialog({
-    title: "Download the labels",
-    content: [
-      offer("labels.csv", "Labels for training", description, `medgraft notes train ${about.source} ${targets} --labels labels.csv -o model`),
-      offer("labels.xlsx", "The same as a workbook", "A spreadsheet keeps ids such as 007 whole in this one."),
-    ],
-    submit: async (_, file) => notice("good", `Downloaded ${(await download(`review/notes/${file}`)).name}.`),
-  });
 }
 
 export default {
@@ -187,17 +203,36 @@ export default {
   noun: "note",
   searchHint: "Search ids, patients and text",
   statuses,
-  tags: { flagged: "Flagged", ...Object.fromEntries(["stated", "derived", "model"].map((tag) => [tag, capital(tag)])), none: "No score" },
-  orders: { doubtful: "Least certain first", sure: "Most certain first", input: "Input order", shuffled: "Random order" },
+  tags: {
+    flagged: "Flagged",
+    ...Object.fromEntries(["stated", "derived", "model"].map((tag) => [tag, capital(tag)])),
+    none: "No score",
+  },
+  orders: {
+    doubtful: "Least certain first",
+    sure: "Most certain first",
+    input: "Input order",
+    shuffled: "Random order",
+  },
   row({ line, value, source, lower_bound, probability, flagged, decision }, { targets: [{ name }] }) {
     const reviewed = decision && name in decision.values;
     const detail = reviewed ? statuses[decision.status] : probability != null ? chance(probability) : source;
     return {
       line: [flagged && !decision && chip("flagged", "warn"), " ", line],
-      figure: [h("b", null, !reviewed && lower_bound && "≥ ", written(name, reviewed ? decision.values[name] : value)), detail],
+      figure: [
+        h(
+          "b",
+          null,
+          !reviewed && lower_bound && "≥ ",
+          written(name, reviewed ? decision.values[name] : value),
+        ),
+        detail,
+      ],
     };
   },
-  choice: ({ values }, { targets }) => ({ values: Object.fromEntries(targets.map(({ name }) => [name, values[name] ?? null])) }),
+  choice: ({ values }, { targets }) => ({
+    values: Object.fromEntries(targets.map(({ name }) => [name, values[name] ?? null])),
+  }),
   draft,
   screen,
   download: downloads,

@@ -67,7 +67,19 @@ export const offer = (value, title, description, command) =>
 
 export function showKeys(groups) {
   const row = ({ keys, label, does }) =>
-    h("tr", null, h("td", null, (label ?? keys).map((key) => h("kbd", null, key))), h("td", null, does));
+    h(
+      "tr",
+      null,
+      h(
+        "td",
+        null,
+        (label ?? keys).map((key) => h("kbd", null, key)),
+      ),
+      h("td", null, does),
+    );
   const table = ([title, keys]) => h("section", null, h("h2", null, title), h("table", null, keys.map(row)));
-  dialog({ title: "Keyboard shortcuts", content: h("div.shortcuts", null, Object.entries(groups).map(table)) });
+  dialog({
+    title: "Keyboard shortcuts",
+    content: h("div.shortcuts", null, Object.entries(groups).map(table)),
+  });
 }

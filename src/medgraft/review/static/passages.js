@@ -7,7 +7,9 @@ import { h } from "./dom.js";
  * `wrap(text, ranges, start)` makes the element of a piece that some ranges cover.
  */
 export function pieces(letters, ranges, wrap) {
-  const cuts = [...new Set([0, letters.length, ...ranges.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, letters.length, ...ranges.flatMap(({ start, end }) => [start, end])])].sort(
+    (a, b) => a - b,
+  );
   const waiting = ranges.toSorted((a, b) => b.start - a.start);
   let covering = [];
   return cuts.slice(1).map((end, place) => {
@@ -50,6 +52,12 @@ export const noteHeader = ({ id, patient_id, date, visit }, ...extras) =>
     "header.note-header",
     null,
     h("h1", null, id),
-    h("span.muted", null, [patient_id && `Patient ${patient_id}`, date ?? (visit && `visit ${visit}`)].filter(Boolean).join(" · ")),
+    h(
+      "span.muted",
+      null,
+      [patient_id && `Patient ${patient_id}`, date ?? (visit && `visit ${visit}`)]
+        .filter(Boolean)
+        .join(" · "),
+    ),
     extras,
   );

@@ -37,7 +37,13 @@ export class Queue {
     this.count = h("span.count");
     this.list = h("ol.rows", { onscroll: () => this.#nearEnd() && this.more() });
     const filters = h("div.filters", null, search, status, tag, h("div.order", null, this.count, order));
-    const add = view.add && h("footer", null, button("New request", "N", () => view.add(desk)));
+    const add =
+      view.add &&
+      h(
+        "footer",
+        null,
+        button("New request", "N", () => view.add(desk)),
+      );
     this.element = h("aside.queue", null, filters, this.list, add);
   }
 

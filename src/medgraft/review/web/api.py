@@ -1,6 +1,7 @@
 """The JSON API: the commands' work, by models that stay loaded. Each route answers a list in its order."""
 
 import datetime
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -39,6 +40,8 @@ class Requests(Strict):
 class Pair(_Record):
     parent: str
     child: str
+    id: str | None = None
+    definition: str | None = None
 
 
 class Pairs(Strict):
@@ -90,6 +93,14 @@ def api_routes(models: Models) -> APIRouter:
         with models.placer() as placer:
             return _results(each.to_dict() for each in placer.place_all(batch, top=body.top))
 
+    @router.post("/verify")
+    def verify(body: Pairs) -> Response:
+        """Whether each child is a kind of its parent, as from `terms verify`."""
+        with models.placer() as placer:
+            return _results(
+                each.to_dict() for each in placer.verify([pair.model_dump() for pair in body.pairs])
+            )
+
     @router.post("/deidentify")
     def deidentify(body: NotesToDeidentify) -> Response:
         """Each note without its identifiers, and the spans of the input that held them."""
@@ -115,5 +126,5 @@ def api_routes(models: Models) -> APIRouter:
     return router
 
 
-def _results(records: Any) -> Response:
+def _results(records: Iterable[dict[str, Any]]) -> Response:
     return Json({"results": list(records)})
