@@ -10,7 +10,7 @@ from medgraft.placement.trees import Examples
 
 # Further true pairs, per direct link.
 _GRANDPARENTS, _ANCESTORS = 0.35, 0.25
-# There are as many false pairs as true ones, some far-fetched and some close.
+# There are as many false pairs as direct links, some far-fetched and some close.
 _FALSE = {
     "other's parent": 0.74,
     "candidate": 0.08,
@@ -24,7 +24,7 @@ _FALSE = {
 def pair_examples(
     rehearsal: Rehearsal, belief: Floats, random: np.random.Generator
 ) -> tuple[Examples, Examples]:
-    """For "is it a kind of this?", and for "is it then a direct child?"."""
+    """For "is it a kind of this?", and for "is it a direct child?"."""
     links = binary(sparse.hstack([rehearsal.parents, rehearsal.peer_parents]))
     size, found = rehearsal.parents.shape[1], rehearsal.found
     nodes = sparse.hstack([Matrix(rehearsal.parents.shape), sparse.eye_array(len(belief))])
@@ -38,7 +38,7 @@ def pair_examples(
         rows = random.choice(direct[:, 0], count)
         return np.column_stack([rows, options[rows, random.integers(min(options.shape[1], 12), size=count)]])
 
-    wanted = {kind: round(share * len(true)) for kind, share in _FALSE.items()}
+    wanted = {kind: round(share * len(direct)) for kind, share in _FALSE.items()}
     # More are drawn than wanted, as some turn out to be true.
     drawn = {
         "other's parent": np.column_stack([random.choice(side, 3 * len(true)) for side in direct.T]),
@@ -57,15 +57,7 @@ def pair_examples(
         :, None
     ]
     place, half = np.arange(len(children))[:, None], rehearsal.half[children]
-    return (
-        Examples(features, place < len(true), half),
-        Examples(from_even_odds(features), place < len(direct), half, place < len(true)),
-    )
-
-
-def from_even_odds(features: Floats) -> Floats:
-    """The first feature guesses at IS-A, which says nothing on whether the link is direct."""
-    return np.concatenate([np.zeros_like(features[..., :1]), features], axis=-1)
+    return Examples(features, place < len(true), half), Examples(features, place < len(direct), half)
 
 
 def _some(links: Matrix, count: float, random: np.random.Generator) -> Ints:

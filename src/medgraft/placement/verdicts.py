@@ -76,15 +76,10 @@ class Verdict:
         return dict(vars(self))
 
 
-def judged(is_a: float, direct_if_so: float) -> dict[str, Any]:
+def judged(is_a: float, direct: float) -> dict[str, Any]:
     """A verdict's figures. They are rounded first, so that the flags agree with what is shown."""
-    is_a = round(float(is_a), 4)
-    return {
-        "probability": is_a,
-        "is_a": is_a >= 0.5,
-        "direct": bool(is_a >= 0.5 and direct_if_so >= 0.5),
-        "direct_probability": round(is_a * float(direct_if_so), 4),
-    }
+    is_a, direct = round(float(is_a), 4), round(float(min(is_a, direct)), 4)
+    return {"probability": is_a, "is_a": is_a >= 0.5, "direct": direct >= 0.5, "direct_probability": direct}
 
 
 class Verdicts(Sequence[Verdict]):

@@ -13,7 +13,6 @@ from medgraft.placement.arrays import Floats, Ints, lookup, pick, top
 from medgraft.placement.batch import SHORTLIST
 from medgraft.placement.index import Found, Index
 from medgraft.placement.kinship import Kinship
-from medgraft.placement.pair_examples import from_even_odds
 from medgraft.placement.pipeline import LARGE_BATCH, Pipeline
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.references import References
@@ -29,7 +28,7 @@ _PAIRS_AT_ONCE = 8192
 
 
 def pair_probabilities(index: Index, rankers: Rankers, requests: Texts, pairs: Ints) -> tuple[Floats, Floats]:
-    """Of IS-A, and of a direct link given IS-A, for rows of (child, parent) as `Kinship.features` takes them.
+    """Of IS-A, and of a direct link, for rows of (child, parent) as `Kinship.features` takes them.
 
     Each request is placed on its own, so that no pair's answer depends on which others were asked.
     """
@@ -45,7 +44,7 @@ def pair_probabilities(index: Index, rankers: Rankers, requests: Texts, pairs: I
     answers = []
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         features = kinship.features(*pairs[start : start + _PAIRS_AT_ONCE].T)
-        answers.append([rankers.is_a.predict(features), rankers.direct.predict(from_even_odds(features))])
+        answers.append([rankers.is_a.predict(features), rankers.direct.predict(features)])
     is_a, direct = np.hstack(answers)
     return is_a, direct
 
