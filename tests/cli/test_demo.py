@@ -4,6 +4,9 @@ import json
 
 import polars as pl
 
+from medgraft.review.inputs import Inputs
+from medgraft.review.review import open_review
+
 
 def test_the_demo_beats_plain_search_and_leaves_a_working_model(run, tmp_path):
     outcome = run("demo", "-o", tmp_path)
@@ -14,6 +17,11 @@ def test_the_demo_beats_plain_search_and_leaves_a_working_model(run, tmp_path):
         if "(0." in line and "–" in line
     }
     assert float(first["medgraft quick"]) > float(first["cosine search"]) + 0.1
+
+    assert outcome.out.splitlines()[-1].endswith(f"medgraft review {tmp_path}")
+    with open_review(tmp_path, Inputs()) as review:
+        sizes = {name: len(flow.queue) for name, flow in review.flows.items()}
+    assert sizes == {"concepts": 240, "notes": 4, "deid": 4}
 
     run("terms", "place", tmp_path / "model", tmp_path / "requests.csv", "-o", tmp_path / "again.jsonl")
     again = [

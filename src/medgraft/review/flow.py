@@ -40,7 +40,7 @@ class Flow(ABC, Generic[Choice]):
         entry = self.queue[key]
         earlier = None if entry.decision else self.queue.earlier(key)
         shared = {"key": key, "number": entry.number, "version": entry.version, "decision": entry.decision}
-        return self._screen(entry) | shared | {"earlier": earlier}
+        return self._screen(entry) | shared | {"earlier": earlier, "progress": self.queue.progress()}
 
     def decide(self, key: str, seen: int, choice: Choice | None) -> dict[str, Any]:
         """Save a choice, unless the decision has changed since version `seen`. None opens the item again."""

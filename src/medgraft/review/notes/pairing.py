@@ -63,6 +63,6 @@ def listed(cells: Mapping[str, Any], column: str) -> list[Any]:
 
 
 def visit_line(body: Mapping[str, Any]) -> str:
-    """Whose note it is and when, for its row in a queue."""
+    """When a note is from and whose it is, for its row in a queue."""
     when = body.get("date") or (body.get("visit") and f"visit {body['visit']}")
-    return " · ".join(filter(None, [body["patient_id"], when]))
+    return " · ".join(filter(None, [when, body["patient_id"] != body["id"] and body["patient_id"]]))

@@ -95,7 +95,8 @@ function wordingDialog(title, action, { name = "", definition, synonyms = [] }, 
   ];
   const submit = async (fields) =>
     void (await use({ ...fields, synonyms: fields.synonyms.split(/\r?\n/).filter((line) => line.trim()) }));
-  dialog({ title, action, content, submit });
+  const patience = "Placing… The first request can wait for a large terminology to be indexed.";
+  dialog({ title, action, content, submit, patience });
 }
 
 export const editWording = (wording, use) =>

@@ -132,12 +132,7 @@ function screen(desk, item, draft) {
   return {
     element,
     shown: paint,
-    actions: [
-      buttons,
-      button("Synonym of…", "S", synonym),
-      button("Reject", "R", reject),
-      comment,
-    ],
+    actions: [buttons, button("Synonym of…", "S", synonym), button("Reject", "R", reject), comment],
     keys: [
       { keys: ["Enter"], does: "Accept, or merge a certain duplicate", run: confirm },
       { keys: ["A"], does: "Accept under the ticked parents", run: accept },

@@ -73,6 +73,12 @@ function plot(width, points, dated, target, open) {
       (valued.length < 14 || point.kind === "current") &&
         svg("text", { x: x(point.x), y: y(point.value) - 9 }, written(name, point.value)),
     );
+  const blank = (point) =>
+    svg(
+      "g",
+      { onclick: () => open(point.key) },
+      svg("text", { x: x(point.x), y: HEIGHT - BOTTOM - 5 }, "no score"),
+    );
   const here = points.find(({ kind }) => kind === "current");
   return svg(
     "svg",
@@ -85,6 +91,7 @@ function plot(width, points, dated, target, open) {
     svg("line", { class: "here", x1: x(here.x), x2: x(here.x), y1: TOP, y2: HEIGHT - BOTTOM }),
     svg("polyline", { points: course.map((point) => `${x(point.x)},${y(point.value)}`).join(" ") }),
     valued.map(dot),
+    points.length < 9 && points.filter(({ value }) => value == null).map(blank),
   );
 }
 
@@ -110,7 +117,9 @@ export function drawCourse(container, item, target, value, open) {
     scored: "not reviewed",
     past: "recalled in a note",
   };
-  const legend = Object.entries(kinds).filter(([kind]) => points.some((point) => point.kind === kind));
+  const legend = Object.entries(kinds).filter(([kind]) =>
+    points.some((point) => point.kind === kind && point.value != null),
+  );
   const canvas = h("div.plot");
   show(
     container,

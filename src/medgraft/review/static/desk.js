@@ -49,6 +49,7 @@ export class Desk {
     if (turn !== this.#latest) return;
     this.item = item;
     if (item) {
+      this.progress = item.progress;
       if (this.#drafts.get(key)?.version !== item.version) {
         this.#drafts.set(key, { version: item.version, draft: this.view.draft(item, this.about) });
       }

@@ -14,7 +14,7 @@ function nodesOf(name, parents, children) {
     if (kind !== "ancestor") node.kind = kind;
     return id;
   };
-  const kept = parents.length > 1 ? 2 : 4;
+  const [levels, kept] = parents.length > 1 ? [1, 2] : [4, 4];
   const upperFirst = parents.toSorted((a, b) => a.ancestors.length - b.ancestors.length);
   const elsewhere = new Set(
     [...children, ...parents, ...parents.flatMap(({ path }) => path)].map((each) => each.name),
@@ -26,7 +26,7 @@ function nodesOf(name, parents, children) {
       0,
     );
     const [first, ...rest] = parent.path.slice(start);
-    const skipped = rest.length - kept;
+    const skipped = rest.length - levels;
     let above = first && add(first.id, first.name, "ancestor");
     if (skipped > 1) above = add(`gap ${parent.id}`, `${skipped} more levels`, "gap", above);
     for (const step of skipped > 1 ? rest.slice(skipped) : rest)
@@ -106,4 +106,5 @@ export function drawHierarchy(container, name, parents, children) {
     tree.isConnected ? show(canvas, lines(nodes)) : observer.disconnect(),
   );
   observer.observe(tree);
+  tree.querySelector("li.new").scrollIntoView({ block: "nearest" });
 }

@@ -18,7 +18,7 @@ export const clearToast = () => show(document.getElementById("toast"));
  * A modal form. `submit` gets its fields and the pressed button's value; what it throws is shown in the
  * form, and what it returns is shown there in place of closing.
  */
-export function dialog({ title, content, action, submit }) {
+export function dialog({ title, content, action, submit, patience = "Working…" }) {
   const outcome = h("div.outcome", { role: "alert" });
   const close = () => element.close();
   const leave = button(action ? "Cancel" : "Close", "Esc", close);
@@ -36,6 +36,7 @@ export function dialog({ title, content, action, submit }) {
     event.preventDefault();
     if (form.ariaBusy === "true") return;
     form.ariaBusy = "true";
+    const slow = setTimeout(() => show(outcome, notice("info", patience)), 1500);
     try {
       const result = await submit(Object.fromEntries(new FormData(form)), event.submitter?.value);
       if (!result) return close();
@@ -44,6 +45,7 @@ export function dialog({ title, content, action, submit }) {
     } catch (error) {
       show(outcome, notice("bad", error.message));
     } finally {
+      clearTimeout(slow);
       form.ariaBusy = "false";
     }
   }

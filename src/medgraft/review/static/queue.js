@@ -1,6 +1,6 @@
 // The list at the left: filters, and rows that load as it is scrolled.
 
-import { button, debounce, h, number, show } from "./dom.js";
+import { button, count, debounce, h, number, show } from "./dom.js";
 import { ask } from "./server.js";
 
 export class Queue {
@@ -110,7 +110,10 @@ export class Queue {
   }
 
   #tally() {
-    this.count.textContent = `${number(this.matching)} ${this.desk.view.noun}${this.matching === 1 ? "" : "s"}`;
+    const waiting = this.filters.status.value === "open";
+    this.count.textContent = waiting
+      ? `${number(this.matching)} left`
+      : count(this.matching, this.desk.view.noun);
   }
 
   update(row) {
