@@ -1,7 +1,7 @@
 """Agreement with labels on an ordered scale, for a predictor that may abstain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +33,16 @@ METRICS = tuple(field.name for field in fields(OrdinalReport))[1:]
 
 
 def ordinal_report(
-    truth: Sequence[float], predicted: Sequence[float | None], *, groups: Sequence[str] | None = None
+    truth: Sequence[float],
+    predicted: Sequence[float | None],
+    *,
+    groups: Sequence[str] | None = None,
+    ordered: bool = True,
 ) -> OrdinalReport:
-    """The figures with 95% intervals. Rows of one group, such as one patient's, are resampled together."""
+    """The figures with 95% intervals. Rows of one group, such as one patient's, are resampled together.
+
+    With `ordered=False` the numbers only name categories, so the figures that need a distance are None.
+    """
     if not truth:
         return OrdinalReport(0, *[None] * len(METRICS))
     answers = np.array(predicted, dtype=float)
@@ -47,7 +54,10 @@ def ordinal_report(
     def figures(rows: NDArray[np.intp]) -> list[float]:
         return _figures(np.bincount(cells[rows], minlength=shape[0] * shape[1]).reshape(shape), values)
 
-    return OrdinalReport(len(truth), *bootstrap_many(figures, len(truth), groups=groups))
+    report = OrdinalReport(len(truth), *bootstrap_many(figures, len(truth), groups=groups))
+    if ordered:
+        return report
+    return replace(report, quadratic_kappa=None, mae=None, within_half=None, within_one=None)
 
 
 def _figures(table: NDArray[np.intp], values: NDArray[np.float64]) -> list[float]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,11 @@ class Notes:
             yield entry
         if not position:
             raise MedgraftError(f"{self.name} holds no notes; check the export.")
+
+    def with_fields(self, names: Iterable[str]) -> "Notes":
+        """The same notes, with these columns in `Note.fields` too wherever the export has them."""
+        optional = _names([*self._layout.optional_fields, *names])
+        return Notes(self._source, replace(self._layout, optional_fields=optional))
 
     def to_frame(self) -> "pl.DataFrame":
         import polars as pl

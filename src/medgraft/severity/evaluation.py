@@ -6,12 +6,15 @@ from itertools import tee
 from typing import TYPE_CHECKING, Any
 
 from medgraft.base.errors import MedgraftError
+from medgraft.base.progress import progress
+from medgraft.metrics.classification import Calibration, Confusion, calibration, confusion
 from medgraft.metrics.ordinal import METRICS, OrdinalReport, ordinal_report
-from medgraft.notes import Note
-from medgraft.severity.calculator import checked_score
-from medgraft.severity.grade_table import cell_number
+from medgraft.notes import Note, Notes
+from medgraft.notes.splits import patient_key
 from medgraft.severity.published_rule import published_rule
-from medgraft.severity.scorer import Scorer
+from medgraft.severity.results import Label, Score
+from medgraft.severity.scales import Scale, infer_scale
+from medgraft.severity.scorer import Scorer, target_names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,6 +32,9 @@ class Agreement:
     method: str
     notes: str
     report: OrdinalReport
+    confusion: Confusion
+    calibration: Calibration | None
+    """None where the method gives no probabilities."""
 
     def record(self) -> dict[str, Any]:
         record = {"target": self.target, "method": self.method, "notes": self.notes, "size": self.report.size}
@@ -40,7 +46,7 @@ class Agreement:
                 f"{name}_low": figure.get("low"),
                 f"{name}_high": figure.get("high"),
             }
-        return record
+        return record | {"calibration_error": self.calibration.error if self.calibration else None}
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,10 @@ class Evaluation:
 @dataclass(frozen=True, slots=True, repr=False)
 class _Case:
     patient: str
-    label: float | None
+    cell: str
+    place: str
     stated: bool
-    answers: dict[str, float | None]
+    answers: dict[str, Score]
 
 
 def stated_column(target: str) -> str:
@@ -75,54 +82,86 @@ def stated_column(target: str) -> str:
 
 def evaluate(
     notes: Iterable[Note],
-    targets: Sequence[str] = ("edss",),
+    targets: str | Sequence[str] | None = None,
     *,
     scorer: Scorer | None = None,
     baseline: bool = False,
+    hide_stated: bool = False,
+    min_confidence: float = 0,
     workers: int | None = None,
 ) -> Evaluation:
-    """Score notes whose `fields` hold labels, as from `read_notes(path, fields=["edss"])`.
+    """Score notes that have columns of labels: by default, the scorer's own targets or else `edss`.
 
     `baseline` adds the published rule. A note counts as stated if its `TARGET_stated` field says so or,
-    with no such field, if the scorer found the score written.
+    with no such field, if the scorer finds the score written. `hide_stated` blanks it before scoring.
     """
     scorer = scorer or Scorer()
-    source = getattr(notes, "name", "The notes")
-    for target in targets:
+    names = target_names(targets or (scorer.targets if scorer.model or scorer.patterns else "edss"))
+    source = getattr(notes, "name", "The table of notes")
+    for target in names:
         if target not in scorer.targets:
-            raise MedgraftError(f"'{target}' is not a target; choose among {', '.join(scorer.targets)}.")
-    cases: dict[str, list[_Case]] = {target: [] for target in targets}
-    to_score, to_label = tee(notes)
-    for number, (note, scored) in enumerate(
-        zip(to_label, scorer.stream(to_score, workers=workers), strict=True), 1
-    ):
-        for target in cases:
-            answers = {"medgraft": scored[target].value}
-            if baseline and target == "edss":
-                answers["published rule"] = published_rule(note.text)
-            place = f"{source}, note {number}: "
-            stated = _is_stated(note, target, place, found=scored[target].source == "stated")
-            patient = f"patient {note.patient_id}" if note.patient_id else f"note {number}"
-            cases[target].append(_Case(patient, _label(note, target, place), stated, answers))
-    blank = {target: [case for case in found if case.label is None] for target, found in cases.items()}
-    for target, found in cases.items():
-        if len(blank[target]) == len(found):
+            choices = ", ".join(scorer.targets)
             raise MedgraftError(
-                f"{source} has no {target} labels; fill in that column, and read it as a field."
+                f"'{target}' is not a target; choose among {choices}, or train a model for it."
             )
+    if baseline and "edss" not in names:
+        raise MedgraftError("The published rule reads only the EDSS; leave out --baseline.")
+    labelled = notes.with_fields([*names, *map(stated_column, names)]) if isinstance(notes, Notes) else notes
+    cases: dict[str, list[_Case]] = {target: [] for target in names}
+    to_hide, to_label = tee(labelled)
+    to_score, shown = tee(_hidden(scorer, to_hide, names) if hide_stated else to_hide)
+    scores = scorer.stream(to_score, min_confidence=min_confidence, workers=workers)
+    rows = progress("Scoring", zip(to_label, shown, scores, strict=True), unit="notes")
+    for number, (note, seen, scored) in enumerate(rows, 1):
+        place = f"{source}, note {number}: "
+        written = _written(scorer, note, names) if scorer.model or hide_stated else {}
+        for target in names:
+            answers = {"medgraft": Score(scored[target].value, probability=scored[target].probability)}
+            if baseline and target == "edss":
+                answers["published rule"] = Score(published_rule(seen.text))
+            stated = _is_stated(
+                note, target, place, found=written.get(target, scored[target].source == "stated")
+            )
+            cell = "" if (field := note.fields.get(target)) is None else str(field)
+            cases[target].append(_Case(patient_key(note), cell, place, stated, answers))
+    if isinstance(notes, Notes) and isinstance(labelled, Notes):
+        notes.rejected = labelled.rejected
+    return _evaluation(cases, scorer, source)
+
+
+def _hidden(scorer: Scorer, notes: Iterable[Note], targets: Sequence[str]) -> Iterator[Note]:
+    from medgraft.severity.written import hidden
+
+    return (hidden(scorer, note, targets) for note in notes)
+
+
+def _written(scorer: Scorer, note: Note, targets: Sequence[str]) -> dict[str, bool]:
+    from medgraft.severity.written import written_spans
+
+    return {target: bool(spans) for target, spans in written_spans(scorer, note, targets).items()}
+
+
+def _evaluation(cases: dict[str, list[_Case]], scorer: Scorer, source: str) -> Evaluation:
+    agreements, blank = [], {}
+    for target, found in cases.items():
+        scale = scorer.scales.get(target) or infer_scale(target, [case.cell for case in found])
+        labels = [scale.read(case.cell, case.place) for case in found]
+        known = [(case, label) for case, label in zip(found, labels, strict=True) if label is not None]
+        if not known:
+            raise MedgraftError(f"{source} has no {target} labels; fill in a column of that name.")
+        blank[target] = [case for case, label in zip(found, labels, strict=True) if label is None]
+        answers = (
+            score.value for case in found for score in case.answers.values() if score.value is not None
+        )
+        agreements += list(_agreements(scale.with_labels([*(label for _, label in known), *answers]), known))
     return Evaluation(
-        tuple(agreement for target, found in cases.items() for agreement in _agreements(target, found)),
+        tuple(agreements),
         {target: len(found) for target, found in blank.items()},
         {
-            target: sum(case.answers["medgraft"] is not None for case in found)
+            target: sum(c.answers["medgraft"].value is not None for c in found)
             for target, found in blank.items()
         },
     )
-
-
-def _label(note: Note, target: str, place: str) -> float | None:
-    value = cell_number(note.fields.get(target, "").strip())
-    return None if value is None else checked_score(target, value, place)
 
 
 def _is_stated(note: Note, target: str, place: str, *, found: bool) -> bool:
@@ -134,13 +173,25 @@ def _is_stated(note: Note, target: str, place: str, *, found: bool) -> bool:
     return _YES_NO.get(cell, found)
 
 
-def _agreements(target: str, cases: list[_Case]) -> Iterator[Agreement]:
-    for method in cases[0].answers:
+def _agreements(scale: Scale, cases: list[tuple[_Case, Label]]) -> Iterator[Agreement]:
+    for method in cases[0][0].answers:
         for name, kinds in (("all", (True, False)), ("stated", (True,)), ("unstated", (False,))):
-            chosen = [(case, case.label) for case in cases if case.label is not None and case.stated in kinds]
+            chosen = [(case, label) for case, label in cases if case.stated in kinds]
+            scores = [case.answers[method] for case, _ in chosen]
+            truth = [scale.own(label) for _, label in chosen]
+            answers = [scale.own(score.value) for score in scores]
             report = ordinal_report(
-                [label for _, label in chosen],
-                [case.answers[method] for case, _ in chosen],
+                [scale.value(label) for label in truth],
+                [None if answer is None else scale.value(answer) for answer in answers],
                 groups=[case.patient for case, _ in chosen],
+                ordered=scale.ordered,
             )
-            yield Agreement(target, method, name, report)
+            sure = [
+                (score.probability, answer == label)
+                for score, answer, label in zip(scores, answers, truth, strict=True)
+                if score.probability is not None and answer is not None
+            ]
+            calibrated = calibration([share for share, _ in sure], [right for _, right in sure])
+            yield Agreement(
+                scale.name, method, name, report, confusion(truth, answers, scale.labels), calibrated
+            )

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 Source = Literal["stated", "derived", "model"]
+Label = float | str
+"""A step, a grade or a category."""
 TARGETS = ("edss", *SUBSCORES)
 
 
@@ -31,11 +33,21 @@ class Passage:
 class Score:
     """One target's value in one note. With no value, the scorer abstained."""
 
-    value: float | None = None
+    value: Label | None = None
     source: Source | None = None
     evidence: tuple[Passage, ...] = ()
     lower_bound: bool = False
     """Whether what the note leaves out could raise the value."""
+    probability: float | None = None
+    """From a trained model: that of the value, or of the value that it was not sure enough to give."""
+    range: tuple[Label, ...] = ()
+    """The plausible labels: a run of steps in order, or categories with the likeliest first."""
+    probabilities: Mapping[Label, float] = field(default_factory=dict, hash=False, repr=False)
+
+    @property
+    def number(self) -> float | None:
+        """The value, unless it is a category."""
+        return None if isinstance(self.value, str) else self.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +74,8 @@ class ScoredNote:
     scores: Mapping[str, Score]
     past: tuple[PastScore, ...] = ()
     flags: tuple[str, ...] = ()
+    modelled: bool = False
+    """Whether a trained model took part, so that the row has its probabilities."""
 
     def __getitem__(self, target: str) -> Score:
         return self.scores[target]
@@ -72,15 +86,21 @@ class ScoredNote:
         for target, score in self.scores.items():
             record[target], record[f"{target}_source"] = score.value, score.source
             record[f"{target}_evidence"] = [passage.record() for passage in score.evidence]
+            if self.modelled:
+                record[f"{target}_probability"], record[f"{target}_range"] = score.probability, [*score.range]
+                record[f"{target}_probabilities"] = [
+                    {"label": label, "probability": share} for label, share in score.probabilities.items()
+                ]
             if target == "edss":
                 record["edss_lower_bound"] = None if score.value is None else score.lower_bound
                 record["edss_past"] = [past.record() for past in self.past]
         return record | {"flags": list(self.flags)}
 
 
-def unscored(id: str, targets: Sequence[str], reason: str) -> ScoredNote:
+def unscored(id: str, targets: Sequence[str], reason: str, *, modelled: bool = False) -> ScoredNote:
     """The row that keeps the place of a note that could not be read."""
-    return ScoredNote(id, None, None, dict.fromkeys(targets, Score()), flags=(f"Not read: {reason}.",))
+    flags = (f"Not read: {reason}.",)
+    return ScoredNote(id, None, None, dict.fromkeys(targets, Score()), flags=flags, modelled=modelled)
 
 
 @dataclass(frozen=True, repr=False)

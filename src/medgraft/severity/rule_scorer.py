@@ -94,7 +94,7 @@ def _is_in_doubt(document: Document, edss: Score, current: list[Mention], mentio
     ):
         return False
     newest = (doubtful[0], doubtful[-1])  # of a series, at one end or the other
-    if edss.source == "derived" and edss.value is not None and edss.value > max(newest) + 1:
+    if edss.source == "derived" and edss.number is not None and edss.number > max(newest) + 1:
         return False  # the findings are too much for it to be today's
     return edss.value not in newest
 

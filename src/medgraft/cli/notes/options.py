@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from medgraft.base.errors import MedgraftError
+
 if TYPE_CHECKING:
     from medgraft.notes import Tally
+    from medgraft.severity import Scorer
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +47,26 @@ LineSeparator = Annotated[
 Workers = Annotated[
     int | None, typer.Option("--workers", min=1, help="Processes to use. Default: all cores.")
 ]
+ModelFolder = Annotated[
+    Path | None, typer.Option("--model", metavar="FOLDER", help="A model from `notes train`. Default: rules.")
+]
+Rules = Annotated[
+    Path | None,
+    typer.Option("--rules", metavar="FILE", help="A table of your own patterns, which come before a model."),
+]
+Hybrid = Annotated[bool, typer.Option("--hybrid", help="Take a stated EDSS or subscore before the model.")]
+MinConfidence = Annotated[
+    float,
+    typer.Option("--min-confidence", metavar="P", help="Abstain where the model's probability is lower."),
+]
+
+
+def open_scorer(model: Path | None, rules: Path | None, hybrid: bool, device: str | None) -> "Scorer":
+    from medgraft.severity import Scorer
+
+    if hybrid and not model:
+        raise MedgraftError("A hybrid needs a model; add --model.")
+    return Scorer.load(model, rules=rules, hybrid=hybrid, device=device) if model else Scorer(rules=rules)
 
 
 def report(tally: "Tally", output: Path | None) -> None:

@@ -9,6 +9,7 @@ from medgraft.base.inputs import PathLike
 from medgraft.base.table_writer import write_rows
 from medgraft.severity.calculator import CONVENTION
 from medgraft.severity.results import Score, ScoredNote
+from medgraft.severity.scales import spelt
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,7 +38,8 @@ class Visit:
             if score.value is None:
                 continue
             if held.source == score.source == "stated" and held.value != score.value:
-                self.flags.append(f"The visit's notes state {target} as {held.value:g} and {score.value:g}.")
+                both = f"{spelt(held.value)} and {spelt(score.value)}"
+                self.flags.append(f"The visit's notes state {target} as {both}.")
             if _rank(score) >= _rank(held):
                 self.scores[target], self.scored_in[target] = replace(score, evidence=()), note.id
 
@@ -53,7 +55,7 @@ class Visit:
 
 def _rank(score: Score) -> tuple[int, bool, float]:
     """Of two lower bounds, the higher says more."""
-    return _TRUST[score.source], not score.lower_bound, (score.value or 0) if score.lower_bound else 0
+    return _TRUST[score.source], not score.lower_bound, (score.number or 0) if score.lower_bound else 0
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,1 @@
+"""Models that learn a target from labelled notes. Importing this module imports no torch."""

@@ -1,0 +1,167 @@
+"""From labelled notes to a trained model."""
+
+import logging
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from medgraft.base.errors import MedgraftError, count
+from medgraft.base.inputs import PathLike
+from medgraft.base.progress import progress
+from medgraft.jobs import ordered_map
+from medgraft.metrics.classification import macro_f1
+from medgraft.notes import Note
+from medgraft.notes.splits import patient_key
+from medgraft.severity.learning import weak
+from medgraft.severity.learning.arrays import MISSING, Floats, Ints
+from medgraft.severity.learning.examples import Cell, Examples, deal, label_cells, places, shortfall
+from medgraft.severity.learning.mentions import Mentions
+from medgraft.severity.learning.model import Model, Reader, recipe_module
+from medgraft.severity.learning.predictor import Fitted, Predictor
+from medgraft.severity.learning.reading import Reading
+from medgraft.severity.learning.recipe import Recipe
+from medgraft.severity.patterns import Pattern, apply_patterns
+from medgraft.severity.results import Label
+from medgraft.severity.scales import Scale, infer_scale, spelt
+
+log = logging.getLogger(__name__)
+
+
+def fit_model(
+    notes: Sequence[Note],
+    source: str,
+    targets: Sequence[str],
+    recipe: Recipe,
+    *,
+    corrections: PathLike | None,
+    patterns: Sequence[Pattern],
+    order: Mapping[str, Sequence[Label]],
+    categorical: Collection[str],
+    workers: int | None,
+) -> Model:
+    started = time.monotonic()
+    cells = label_cells(notes, targets, source, corrections)
+    scales = tuple(
+        infer_scale(
+            name,
+            _spellings(name, own, patterns, notes),
+            order=order.get(name),
+            categorical=name in categorical,
+        )
+        for name, own in cells.items()
+    )
+    gold = np.column_stack([places(scale, cells[scale.name]) for scale in scales])
+    if not recipe.weak:  # before the slow part
+        _check(source, scales, gold, [patient_key(note) for note in notes])
+    _account(cells, gold)
+    wanted = np.flatnonzero((gold != MISSING).any(axis=1) | bool(recipe.weak))
+    read = _read(
+        [notes[row] for row in wanted.tolist()], Reader.of(scales, deidentify=recipe.deidentify), workers
+    )
+    notes, gold = [notes[wanted[row]] for row in read], gold[wanted[list(read)]]
+    patients = [patient_key(note) for note in notes]
+    if unknown := sum(not note.patient_id for note in notes):
+        log.warning("With no patient id, each of %s counts as a patient of its own.", count(unknown, "note"))
+    folds = deal(patients, gold, recipe.seed)
+    examples = Examples(scales, list(read.values()), patients, gold, gold, folds, recipe.seed)
+    voters: list[weak.Voter] = []
+    if recipe.weak:
+        examples, voters = _voted(examples, notes, patterns, recipe)
+    _check(source, scales, examples.labels, patients)
+    mentions = _mentions(examples)
+    fitted: Fitted = recipe_module(recipe.name).fit(examples, mentions, recipe)
+    learnt = np.flatnonzero((examples.labels != MISSING).any(axis=1)).tolist()
+    training = {
+        "notes": len(learnt),
+        "patients": len({patients[row] for row in learnt}),
+        "seconds": round(time.monotonic() - started, 1),
+        "seed": recipe.seed,
+        "validation": dict(zip(cells, map(_validation, examples.gold.T, fitted.checks), strict=True)),
+        "history": fitted.history,
+        "voters": list(map(asdict, voters)),
+    }
+    return Model(recipe.name, mentions, fitted.predictor, recipe.deidentify, training)
+
+
+def _mentions(examples: Examples) -> list[Mentions]:
+    return [
+        Mentions.fit(scale, examples.readings, examples.patients, labels)
+        for scale, labels in zip(examples.scales, examples.labels.T, strict=True)
+    ]
+
+
+def _spellings(
+    target: str, cells: Sequence[Cell], patterns: Sequence[Pattern], notes: Sequence[Note]
+) -> list[str]:
+    """The labels as written or, if there are none, as the user's rules read them."""
+    if written := [cell for cell, _ in cells if cell.strip()]:
+        return written
+    read = (apply_patterns([pattern], target, note.text).value for pattern in patterns for note in notes)
+    return [spelt(label) for label in read if label is not None]
+
+
+def _check(source: str, scales: Sequence[Scale], labels: Ints, patients: Sequence[str]) -> None:
+    for scale, own in zip(scales, labels.T, strict=True):
+        if reason := shortfall(scale.name, own, patients):
+            raise MedgraftError(f"{source} {reason}.")
+
+
+def _account(cells: Mapping[str, Sequence[Cell]], gold: Ints) -> None:
+    for (target, own), labels in zip(cells.items(), gold.T, strict=True):
+        missing = np.flatnonzero(labels == MISSING).tolist()
+        marked = sum(bool(own[row][0].strip()) for row in missing)
+        if missing:
+            such = f", {marked:,} of them marked n/a or the like" if marked else ""
+            log.info("There is no %s label for %s%s.", target, count(len(missing), "note"), such)
+
+
+def _read(notes: Sequence[Note], reader: Reader, workers: int | None) -> dict[int, Reading]:
+    """By position, less the notes that have nothing to learn from."""
+    results = progress("Reading", ordered_map(reader, notes, workers=workers), total=len(notes), unit="notes")
+    read = {row: one for row, one in enumerate(results) if isinstance(one, Reading) and len(one.starts)}
+    if not read:
+        raise MedgraftError("The notes hold no text to learn from; check the text column.")
+    if len(read) < len(notes):
+        log.warning("Left out %s with no readable text.", count(len(notes) - len(read), "note"))
+    return read
+
+
+def _voted(
+    examples: Examples, notes: Sequence[Note], patterns: Sequence[Pattern], recipe: Recipe
+) -> tuple[Examples, list[weak.Voter]]:
+    scales, gold = examples.scales, examples.gold
+    if (gold != MISSING).all():
+        raise MedgraftError("Every note has its labels, so there is nothing to vote on; leave out --weak.")
+    ballots = [weak.rule_ballots(scale, patterns, notes, examples.readings) for scale in scales]
+    # Models vote only on the targets that have enough labels to learn from.
+    taught = [n for n, scale in enumerate(scales) if not shortfall(scale.name, gold[:, n], examples.patients)]
+    models = list(dict.fromkeys(recipe.voters)) if taught else []
+    for target, scale in enumerate(scales):
+        weak.check_voters(scale.name, len(ballots[target]) + len(models) * (target in taught), recipe)
+    own = replace(
+        examples, scales=tuple(scales[n] for n in taught), labels=gold[:, taught], gold=gold[:, taught]
+    )
+    asked = examples.held_out | (gold == MISSING).any(axis=1)
+    for name in models:
+        votes = weak.model_votes(fit_voter(name, own, recipe), examples.readings, asked, len(taught))
+        for target, column in zip(taught, votes.T, strict=True):
+            ballots[target][f"{name} model"] = column
+    return weak.with_silver(examples, ballots, recipe, trained=bool(models))
+
+
+def fit_voter(name: str, examples: Examples, recipe: Recipe) -> Predictor:
+    log.info("Training the %s voter.", name)
+    fitted: Fitted = recipe_module(name).fit(examples, _mentions(examples), recipe)
+    return fitted.predictor
+
+
+def _validation(gold: Ints, checks: Floats) -> dict[str, Any]:
+    rows = (gold != MISSING) & ~np.isnan(checks[:, 0])
+    if not rows.any():
+        return {"notes": 0, "accuracy": None, "macro_f1": None}
+    truth, predicted = gold[rows], checks[rows].argmax(axis=1)
+    accuracy = float((truth == predicted).mean())
+    return {"notes": int(rows.sum()), "accuracy": accuracy, "macro_f1": macro_f1(truth, predicted)}
