@@ -105,3 +105,32 @@ def test_any_result_is_its_replacements_with_the_kept_text_between(parts, ending
     rebuilt = "".join(kept + (result + ending)[a:b] for (kept, _), (a, b) in zip(parts, found, strict=True))
     assert (rebuilt + ending).rstrip() == (result + ending).rstrip()
     assert replacements(original + ending + "c", spans, result + ending) is None
+
+
+def test_a_models_targets_are_reviewed_and_corrections_reach_training(serving, run, tmp_path):
+    kinds = [("small", "T1", "no"), ("large", "T2", "no"), ("invasive", "T3", "yes")] * 12
+    rows = [
+        f"n{n},The tumour is {word}. Block {n}.,{stage},{spread}"
+        for n, (word, stage, spread) in enumerate(kinds)
+    ]
+    (notes := tmp_path / "notes.csv").write_text("\n".join(["id,text,stage,spread", *rows, "odd,Unclear.,,"]))
+    train = ["notes", "train", notes, "--target", "stage", "--target", "spread", "--encoder", "none"]
+    assert run(*train, "-o", tmp_path / "first").status == 0
+    run("notes", "score", notes, "--model", tmp_path / "first", "-o", tmp_path / "scores.xlsx")
+    with serving(notes=notes, scorer=tmp_path / "first") as served:
+        direct = served.item("notes", 1)
+        answer = served.http.post("/api/score", json={"notes": [{"text": "The tumour is large."}]})
+        assert answer.json()["results"][0]["stage"] == "T2"
+    with serving(notes=notes, scores=tmp_path / "scores.xlsx") as served:
+        targets = served.get("../review")["flows"]["notes"]["targets"]
+        assert [each["labels"] for each in targets] == [["T1", "T2", "T3"], ["no", "yes"]]
+        assert served.item("notes", 1)["scores"] == direct["scores"]
+        items = [served.item("notes", row["number"]) for row in served.rows("notes", order="doubtful")]
+        least = [min(score["probability"] for score in item["scores"].values()) for item in items]
+        assert least == sorted(least) and least[0] < least[-1]
+        for number in range(1, 37, 3):
+            served.label(number, stage="T3")
+        labels = served.download("notes/labels.csv", tmp_path)
+    assert run(*train, "--labels", labels, "-o", tmp_path / "second").status == 0
+    scorers = (medgraft.Scorer.load(tmp_path / name) for name in ("first", "second"))
+    assert [each.score("The tumour is small.")[0]["stage"].value for each in scorers] == ["T1", "T3"]

@@ -22,7 +22,7 @@ class Models:
     def __init__(self, inputs: Inputs, device: str | None) -> None:
         self._inputs = inputs
         self._placer = _open_placer(inputs, device)
-        self._scorer = Scorer()
+        self._scorer = Scorer.load(inputs.scorer, device=device) if inputs.scorer else Scorer()
         self._deidentifiers: dict[tuple[Style, DatePolicy | None], Deidentifier] = {}
         self._placing, self._scoring, self._deidentifying = (threading.Lock() for _ in range(3))
         with self.deidentifier():

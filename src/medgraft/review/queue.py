@@ -163,9 +163,11 @@ class Queue:
         rows = self.store.query(f"SELECT i.key, decision {self._decided} ORDER BY number")
         return {key: json.loads(decision) for key, decision in rows}
 
-    def of_patient(self, patient: str) -> list[Entry]:
-        query = f"{self._entries} WHERE patient = ? ORDER BY number"
-        return [_entry(row) for row in self.store.query(query, _storable(patient))]
+    def of_patient(self, patient: str, near: int) -> list[Entry]:
+        """At most 200, as an export can file thousands of notes under one stand-in id."""
+        nearest = f"SELECT number FROM {self.flow} WHERE patient = ? ORDER BY abs(number - ?) LIMIT 200"
+        query = f"{self._entries} WHERE number IN ({nearest}) ORDER BY number"
+        return [_entry(row) for row in self.store.query(query, _storable(patient), near)]
 
     def earlier(self, key: str) -> dict[str, Any] | None:
         """A decision about the same subject when it had another text."""

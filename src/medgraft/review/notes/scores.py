@@ -15,18 +15,12 @@ from medgraft.review.notes import scored
 from medgraft.review.notes.pairing import visit_line
 from medgraft.review.queue import Entry, Item, Queue
 from medgraft.review.store import Store
-from medgraft.severity.calculator import HIGHEST, STEPS
-from medgraft.severity.grade_table import cell_number
-
-Label = int | float | str
-_RULE_SCALES: dict[str, list[Label]] = {
-    "edss": list(STEPS),
-    **{name: list(range(top + 1)) for name, top in HIGHEST.items()},
-}
+from medgraft.severity.results import TARGETS, Label
+from medgraft.severity.scales import Scale, built_in
 
 
 class Labels(Strict):
-    values: dict[str, Label | None]
+    values: dict[str, bool | Label | None]
 
 
 class ScoresFlow(Flow[Labels]):
@@ -35,7 +29,7 @@ class ScoresFlow(Flow[Labels]):
     def __init__(self, store: Store, inputs: Inputs, models: Models) -> None:
         super().__init__(Queue(store, "notes"))
         self._notes = scored.scored_notes(inputs)
-        self._scales: dict[str, list[Label]] = {}
+        self._origin = inputs.scores or self._notes.name
         if inputs.scores:
             self.targets = scored.targets_of(inputs.scores)
             bodies = scored.saved_scores(self._notes, inputs.scores, self.targets)
@@ -48,6 +42,9 @@ class ScoresFlow(Flow[Labels]):
                 for note, result in zip(self._notes.entries(), results, strict=True)
                 if isinstance(note, Note)
             )
+        self._scales = {
+            name: built_in(name) if name in TARGETS else Scale(name, (), False) for name in self.targets
+        }
         self.queue.add(self._item(note, body) for note, body in bodies)
 
     def _item(self, note: Note, body: dict[str, Any]) -> Item:
@@ -61,34 +58,20 @@ class ScoresFlow(Flow[Labels]):
 
     def _label(self, target: str, score: dict[str, Any]) -> Label | None:
         """The cell as a label of the target's scale, which a model's probabilities spell out."""
-        own = [label for label, _ in score["probabilities"]]
-        if own and target not in self._scales:
-            known = _RULE_SCALES.get(target, [])
-            self._scales[target] = known if set(own) <= set(known) else own
-        cell, scale = score["value"], self._scale(target)
-        if cell is None or cell in scale:
-            return None if cell is None else str(cell)
-        number = cell_number(cell)
-        if number is None:
-            return None
-        if number not in scale:
-            if scale is _RULE_SCALES.get(target):
-                raise MedgraftError(
-                    f"The {target} of note {len(self.queue) + 1} is not on its scale; correct it."
-                )
-            scale = self._scales[target] = [*scale, number]
-        return scale[scale.index(number)]
-
-    def _scale(self, target: str) -> list[Label]:
-        return self._scales.get(target) or _RULE_SCALES.get(target, [])
+        scale, own = self._scales[target], [label for label, _ in score["probabilities"]]
+        if any(scale.place(label) is None for label in own):
+            scale = Scale(target, tuple(own), False) if scale.is_built_in or not scale.labels else scale
+        label = scale.read(score["value"] or "", f"{self._origin}, note {len(self.queue) + 1}: ")
+        self._scales[target] = scale = scale.with_labels([*own, *([] if label is None else [label])])
+        return _on(scale, label)
 
     def about(self) -> dict[str, Any]:
-        targets = [{"name": target, "labels": self._scale(target)} for target in self.targets]
+        targets = [{"name": target, "labels": self._scales[target].labels} for target in self.targets]
         return {"source": Path(self._notes.name).name, "targets": targets}
 
     def _screen(self, entry: Entry) -> dict[str, Any]:
         patient = entry.body["patient_id"]
-        visits = [_visit(each) for each in (self.queue.of_patient(patient) if patient else [entry])]
+        visits = list(map(_visit, self.queue.of_patient(patient, entry.number) if patient else [entry]))
         return entry.body | {"text": entry.text, "visits": visits}
 
     def _decision(self, entry: Entry, choice: Labels) -> dict[str, Any]:
@@ -96,10 +79,10 @@ class ScoresFlow(Flow[Labels]):
             raise MedgraftError(f"Give a value, or null, for each of {', '.join(self.targets)}.")
         values: dict[str, Label | None] = {}
         for target in self.targets:
-            value, scale = choice.values[target], self._scale(target)
-            if value is not None and value not in scale:
+            value, scale = choice.values[target], self._scales[target]
+            if value is not None and scale.place(value) is None:
                 raise MedgraftError(f"That {target} is not on its scale; choose one of its labels.")
-            values[target] = None if value is None else scale[scale.index(value)]
+            values[target] = _on(scale, value)
         same = all(values[target] == score["value"] for target, score in entry.body["scores"].items())
         # Labels given under another scorer's targets are not this one's to drop.
         earlier = entry.decision["values"] if entry.decision else {}
@@ -117,6 +100,12 @@ class ScoresFlow(Flow[Labels]):
 
         targets = [*self.targets, *(name for each in decisions.values() for name in each["values"])]
         write_rows(path, rows(), list(dict.fromkeys(["id", *targets, "review"])))
+
+
+def _on(scale: Scale, label: Label | None) -> Label | None:
+    """The label as its scale spells it."""
+    place = scale.place(label)
+    return None if place is None else scale.labels[place]
 
 
 def _doubt(body: dict[str, Any]) -> float:

@@ -13,6 +13,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from medgraft.metrics.classification import Calibration
 from medgraft.review.reports.page import Plot, Section
 
 _COLOURS = ["#0f6e68", "#c98a00", "#2457a6", "#ad2626", "#7a4fa3", "#59676b"]
@@ -61,11 +62,11 @@ def lines(series: Mapping[str, Mapping[Any, float]], x: str, y: str, *, shares: 
     return _svg(draw)
 
 
-def calibration(bins: Sequence[tuple[float, float, int]]) -> str:
-    """Each bin is its mean probability, its share of right answers and its size."""
-
+def calibration(curve: Calibration) -> str:
     def draw(axes: Axes) -> None:
-        stated, right, sizes = zip(*bins, strict=True)
+        stated, right, sizes = zip(
+            *((each.confidence, each.accuracy, each.size) for each in curve.bins), strict=True
+        )
         axes.plot([0, 1], [0, 1], color="#93a1a4", linestyle="--", linewidth=1)
         axes.plot(stated, right, linewidth=1)
         axes.scatter(stated, right, 12 + 90 * np.array(sizes) / max(sizes), color=_COLOURS[0], clip_on=False)
@@ -75,7 +76,7 @@ def calibration(bins: Sequence[tuple[float, float, int]]) -> str:
 
 
 def confusion(labels: Sequence[object], counts: Sequence[Sequence[int]]) -> str:
-    """Rows are true labels. Columns are answers, with abstentions last."""
+    """Rows are true labels. Columns are answers, and then any abstentions."""
 
     def draw(axes: Axes) -> None:
         table, names = np.array(counts), list(map(_short, labels))
@@ -89,7 +90,8 @@ def confusion(labels: Sequence[object], counts: Sequence[Sequence[int]]) -> str:
             cell = str(table[row, column])
             axes.text(column + 0.5, row + 0.5, cell, ha="center", va="center", color=colour, size=size)
         crowded = sum(map(len, names)) > 40
-        axes.set_xticks(np.arange(len(names) + 1) + 0.5, [*names, "none"], rotation=90 * crowded, size=size)
+        answers = [*names, "no answer"][: table.shape[1]]
+        axes.set_xticks(np.arange(len(answers)) + 0.5, answers, rotation=90 * crowded, size=size)
         axes.set_yticks(np.arange(len(names)) + 0.5, names, size=size)
         axes.set(xlabel="Answer", ylabel="Label", ylim=(len(names), 0), frame_on=False)
         axes.tick_params(length=0)
