@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from medgraft import MedgraftError, Note, Scorer, read_notes
+from medgraft import MedgraftError, Note, Scorer, calculate_edss, read_notes
 from medgraft.severity.calculator import STEPS
 from medgraft.severity.evaluation import evaluate
 
@@ -208,3 +208,33 @@ def test_options_that_do_not_fit_are_refused(run, reports, table, tmp_path, opti
 def test_a_model_without_an_encoder_needs_no_torch(stager_folder):
     code = f"import sys, medgraft; medgraft.Scorer.load({str(stager_folder)!r}).score('Fat.'); "
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)
+
+
+def test_the_edss_follows_from_the_subscores_and_can_be_exported(run, table, tmp_path):
+    parts, states = (
+        {"pyramidal": "knees", "sensory": "soles", "cerebellar": "hands"},
+        ["fine", "off", "bad", "gone"],
+    )
+    chance, notes = random.Random(0), []
+    for number in range(100):
+        grades = {name: chance.randrange(4) for name in parts}
+        text = " ".join(f"Has {states[grade]}{parts[name]}." for name, grade in grades.items())
+        fields = {
+            name: str(value) for name, value in (grades | {"edss": calculate_edss(**grades).edss}).items()
+        }
+        notes.append(Note(str(number), text, str(number), fields=fields))
+    alone = evaluate(notes[40:], scorer=Scorer.fit(notes[:40], "edss")).agreements[0].report.accuracy.value
+    Scorer.fit(notes[:40], ["edss", *parts]).save(tmp_path / "model")
+    scores, visits = tmp_path / "scores.parquet", tmp_path / "visits.jsonl"
+    assert run("notes", "score", table(notes[40:]), "--model", tmp_path / "model", "-o", scores).status == 0
+    assert run("notes", "export", scores, "-o", visits).status == 0
+    right = [
+        row["edss"] == float(note.fields["edss"]) for row, note in zip(rows(visits), notes[40:], strict=True)
+    ]
+    assert sum(right) / 60 > alone + 0.05 and rows(visits)[0]["edss_source"] == "model"
+
+
+def test_scores_of_other_targets_are_no_registry_export(run, stager_folder, reports, table, tmp_path):
+    run("notes", "score", table(reports(2)), "--model", stager_folder, "-o", tmp_path / "scores.csv")
+    outcome = run("notes", "export", tmp_path / "scores.csv", "-o", tmp_path / "visits.csv")
+    assert outcome.status == 2 and "has no EDSS or subscore" in outcome.err

@@ -87,6 +87,7 @@ def train(
     from medgraft.base.model_folder import check_model_output
     from medgraft.notes import read_notes
     from medgraft.severity import Scorer
+    from medgraft.training import is_main_process
 
     if more and not target:
         raise MedgraftError("Give one table of notes, and put --target before the columns of labels.")
@@ -121,6 +122,8 @@ def train(
         deidentify=deid,
         **settings,
     )
+    if not is_main_process():
+        return
     scorer.save(output)
     training = scorer.training
     if as_json:

@@ -24,7 +24,12 @@ def holds_scores(path: PathLike) -> bool:
     if not file.is_file() or extension(file) not in _TABLES:
         return False
     first = next(read_rows(file, [*_COLUMNS, Column("text")]), None)
-    return first is not None and "edss_source" in first.cells and "text" not in first.cells
+    if first is None or "text" in first.cells:
+        return False
+    scored = any(f"{target}_source" in first.cells for target in TARGETS)
+    if not scored and {"id", "patient_id", "date", "flags"} <= set(first.cells):
+        raise MedgraftError(f"{path} has no EDSS or subscore, which are what a registry export holds.")
+    return scored
 
 
 def read_scores(path: PathLike, *, date_order: DateOrder | None = None) -> Iterator[ScoredNote]:

@@ -10,8 +10,9 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from medgraft.base.progress import progress
-from medgraft.severity.learning.arrays import MISSING, Floats
+from medgraft.severity.learning.arrays import MISSING, Floats, Ints
 from medgraft.severity.learning.blend import Blend, log_shares
+from medgraft.severity.learning.composition import calculated, composed, step_probabilities
 from medgraft.severity.learning.examples import Examples
 from medgraft.severity.learning.mentions import Mentions
 from medgraft.severity.learning.panel import KINDS, Clues, Panel, find_clues
@@ -41,27 +42,34 @@ class Ensemble:
     reader: "ExcerptReader | None" = None
     trust: Floats | None = None
     """Targets × kinds of note × the weights of the panel and the encoder."""
+    calculator_trust: Floats | None = None
+    """Kinds of note × the weights of the EDSS's panel and of the step that the subscores give."""
 
     def guess(self, reading: Reading) -> list[Guess]:
-        found, clues = self.phrases.find(reading.words), self._clues(reading)
+        found, clues = self.phrases.find(reading.words), self.clues(reading)
         guesses = [
             panel.guess(reading, found, own, len(self.phrases.keys))
             for panel, own in zip(self.panels, clues, strict=True)
         ]
+        scales = [panel.mentions.scale for panel in self.panels]
+        if self.calculator_trust is not None and (edss := composed(scales)) is not None:
+            pair = [guesses[edss], calculated(scales, tuple(guesses), reading)]
+            guesses[edss] = _joined(pair, self.calculator_trust[clues[edss].kind])
         if self.reader is None or self.trust is None:
             return guesses
-        read = self.reader.guess_from(reading, self._excerpt(reading, found, clues))
+        read = self.reader.guess_from(reading, self.excerpt(reading, found, clues))
         return [
             _joined(pair, trust[own.kind])
             for *pair, trust, own in zip(guesses, read, self.trust, clues, strict=True)
         ]
 
-    def _clues(self, reading: Reading) -> list[Clues]:
+    def clues(self, reading: Reading) -> list[Clues]:
         return [find_clues(panel.mentions, reading) for panel in self.panels]
 
-    def _excerpt(self, reading: Reading, found: Found, clues: Sequence[Clues]) -> "Tokens":
+    def excerpt(self, reading: Reading, found: Found, clues: Sequence[Clues] = ()) -> "Tokens":
+        """Like the blind trees, the encoder does not see a written label."""
         assert self.reader is not None
-        hidden = np.logical_or.reduce([own.hidden for own in clues])
+        hidden = np.logical_or.reduce([own.hidden for own in clues or self.clues(reading)])
         return self.reader.excerpt(reading, found, hidden, self.importance)
 
     def save(self, folder: Path) -> None:
@@ -69,10 +77,12 @@ class Ensemble:
         for number, panel in enumerate(self.panels):
             for part, own in panel.arrays().items():
                 arrays |= {f"{number}/{part}/{name}": array for name, array in own.items()}
+        arrays |= {"trust": self.trust, "calculator_trust": self.calculator_trust}
+        save_file(
+            {name: np.ascontiguousarray(x) for name, x in arrays.items() if x is not None}, folder / _ARRAYS
+        )
         if self.reader is not None:
             self.reader.save(folder)
-            arrays["trust"] = self.trust
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
         write_json(folder / "words.json", self.phrases.words)
 
 
@@ -88,23 +98,54 @@ def _joined(guesses: Sequence[Guess], trust: Floats) -> Guess:
     return Guess(Blend(trust, np.zeros(1)).probabilities(opinions), explain)
 
 
+def _weighed(
+    pair: Sequence[Floats], gold: Ints, kinds: Ints, start: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """How far to trust each of two held-out predictions on each kind of note, and what they give together."""
+    opinions, first = _opinions(pair), Blend(np.array(start), np.zeros(pair[0].shape[1]))
+    usable, joined, trust = (gold != MISSING) & ~np.isnan(pair[1][:, 0]), np.empty_like(pair[0]), []
+    for own in (kinds == kind for kind in KINDS):
+        blend = first.fitted(opinions[own & usable], gold[own & usable], biases=False)
+        joined[own] = blend.probabilities(opinions[own])
+        trust.append(blend.weights)
+    return np.array(trust), joined
+
+
 def fit(examples: Examples, mentions: Sequence[Mentions], recipe: Recipe) -> Fitted:
     reader = _new_reader(examples, recipe)  # first, as a wrong name should not wait for the trees
-    phrases = Phrases.fit(examples.readings, examples.patients)
-    found = [phrases.find(reading.words) for reading in examples.readings]
+    readings, scales = examples.readings, examples.scales
+    phrases = Phrases.fit(readings, examples.patients)
+    found = [phrases.find(reading.words) for reading in readings]
     fits = [
         Panel.fit(examples, target, own, phrases, found)
         for target, own in enumerate(progress("Growing trees", mentions, unit="targets"))
     ]
-    panels = [panel for panel, _ in fits]
-    importance = np.sum([panel.importance(len(phrases.keys)) for panel in panels], axis=0)
-    ensemble = Ensemble(phrases, panels, importance)
-    plain = Fitted(ensemble, [checks for _, checks in fits], [])
-    return (
-        plain
-        if reader is None
-        else _with_reader(replace(ensemble, reader=reader), plain, examples, found, recipe)
+    panels, checks = [panel for panel, _ in fits], [checks for _, checks in fits]
+    ensemble = Ensemble(
+        phrases, panels, np.sum([one.importance(len(phrases.keys)) for one in panels], axis=0)
     )
+    kinds = np.array([[own.kind for own in ensemble.clues(reading)] for reading in readings]).T
+    if (edss := composed(scales)) is not None:
+        steps = np.array(
+            [step_probabilities(scales, own, one) for one, *own in zip(readings, *checks, strict=True)]
+        )
+        trust, checks[edss] = _weighed([checks[edss], steps], examples.gold[:, edss], kinds[edss], (0.7, 0.4))
+        ensemble = replace(ensemble, calculator_trust=trust)
+    if reader is None:
+        return Fitted(ensemble, checks, [])
+    fuller = replace(ensemble, reader=reader)
+    read = reader.fit([fuller.excerpt(*note) for note in zip(readings, found, strict=True)], examples, recipe)
+    trusts, joined, gain = [], [], 0.0
+    for alone, by_reader, gold, own in zip(checks, read.checks, examples.gold.T, kinds, strict=True):
+        trust, both = _weighed([alone, by_reader], gold, own, (0.9, 0.15))
+        trusts.append(trust)
+        joined.append(both)
+        rows = np.flatnonzero(examples.held_out & (gold != MISSING))
+        gain += np.log(both[rows, gold[rows]] / alone[rows, gold[rows]]).sum()
+    if gain < _WORTHWHILE:
+        log.info("The encoder did not help on the held-out patients, so the model leaves it out.")
+        return Fitted(ensemble, checks, read.history)
+    return Fitted(replace(fuller, trust=np.array(trusts)), joined, read.history)
 
 
 def _new_reader(examples: Examples, recipe: Recipe) -> "ExcerptReader | None":
@@ -119,37 +160,6 @@ def _new_reader(examples: Examples, recipe: Recipe) -> "ExcerptReader | None":
     return ExcerptReader(recipe.encoder_name, examples.scales, recipe.device)
 
 
-def _with_reader(
-    ensemble: Ensemble, plain: Fitted, examples: Examples, found: Sequence[Found], recipe: Recipe
-) -> Fitted:
-    from medgraft.severity.learning.excerpts import REGIMEN
-    from medgraft.severity.learning.network import fit_network
-
-    reader = ensemble.reader
-    assert reader is not None
-    clues = [ensemble._clues(reading) for reading in examples.readings]
-    tokens = list(map(ensemble._excerpt, examples.readings, found, clues))
-    read = fit_network(
-        reader, tokens, reader.encoder, examples, REGIMEN.given(recipe), reader.encoder.model.device
-    )
-    trust, checks, gain = [], [], 0.0
-    for target, (by_panel, by_reader) in enumerate(zip(plain.checks, read.checks, strict=True)):
-        rows = np.flatnonzero(examples.held_out & (examples.gold[:, target] != MISSING)).tolist()
-        gold, kinds = examples.gold[rows, target], np.array([clues[row][target].kind for row in rows])
-        opinions = _opinions([by_panel[rows], by_reader[rows]])
-        start = Blend(np.array([0.9, 0.15]), np.zeros(opinions.shape[1]))
-        blends = [start.fitted(opinions[kinds == k], gold[kinds == k], biases=False) for k in KINDS]
-        trust.append([blend.weights for blend in blends])
-        checks.append(np.full_like(by_panel, np.nan))
-        for row, kind, own in zip(rows, kinds, opinions, strict=True):
-            checks[-1][row] = blends[kind].probabilities(own)
-        gain += np.log(checks[-1][rows, gold] / by_panel[rows, gold]).sum()
-    if gain < _WORTHWHILE:
-        log.info("The encoder did not help on the held-out patients, so the model leaves it out.")
-        return replace(plain, history=read.history)
-    return Fitted(replace(ensemble, trust=np.array(trust)), checks, read.history)
-
-
 def load(folder: Path, mentions: Sequence[Mentions], device: str | None) -> Ensemble:
     arrays = load_file(folder / _ARRAYS)
     parts: list[dict[str, dict[str, Any]]] = [{} for _ in mentions]
@@ -158,6 +168,7 @@ def load(folder: Path, mentions: Sequence[Mentions], device: str | None) -> Ense
         parts[int(number)].setdefault(part, {})[name] = arrays[path]
     phrases = Phrases(read_json(folder / "words.json"), arrays["keys"])
     ensemble = Ensemble(phrases, list(map(Panel.from_arrays, mentions, parts)), arrays["importance"])
+    ensemble = replace(ensemble, calculator_trust=arrays.get("calculator_trust"))
     if "trust" not in arrays:
         return ensemble
     from medgraft.severity.learning.excerpts import ExcerptReader

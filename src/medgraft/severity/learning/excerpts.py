@@ -11,9 +11,12 @@ from torch import nn
 from medgraft.encoder.devices import choose_device
 from medgraft.encoder.windows import Tokens, WindowedEncoder
 from medgraft.severity.learning.arrays import Flags, Floats
-from medgraft.severity.learning.network import Classifier, Regimen
+from medgraft.severity.learning.examples import Examples
+from medgraft.severity.learning.network import Classifier, Regimen, fit_network
 from medgraft.severity.learning.phrases import Found
+from medgraft.severity.learning.predictor import Fitted
 from medgraft.severity.learning.reading import Reading
+from medgraft.severity.learning.recipe import Recipe
 from medgraft.severity.scales import Scale
 from medgraft.training import Schedule
 
@@ -21,7 +24,7 @@ _PASSAGE_WORDS = 16
 _TOKENS, _TOKENS_PER_FURTHER_TARGET = 224, 16
 _MOST_TOKENS = 384
 # The limit on steps bounds the time, however many notes there are.
-REGIMEN = Regimen(Schedule(epochs=3, max_steps=420, learning_rate=1.5e-4), batch=16)
+_REGIMEN = Regimen(Schedule(epochs=3, max_steps=420, learning_rate=1.5e-4), batch=16)
 
 
 class ExcerptReader(Classifier):
@@ -61,6 +64,10 @@ class ExcerptReader(Classifier):
             worth[holds.indices[holds.indptr[best] : holds.indptr[best + 1]]] = 0  # said once is enough
         kept = np.flatnonzero(taken[owners])[: 2 * self._budget]
         return Tokens(tokens.ids[kept], tokens.starts[kept])
+
+    def fit(self, excerpts: Sequence[Tokens], examples: Examples, recipe: Recipe) -> Fitted:
+        device = choose_device(recipe.device)
+        return fit_network(self, excerpts, self.encoder, examples, _REGIMEN.given(recipe), device)
 
     def vectors(self, tokens: Tokens) -> torch.Tensor:
         return self.encoder.frozen(tokens)

@@ -43,6 +43,9 @@ class MsBert(Classifier):
             for scale in scales
         )
 
+    def extra_repr(self) -> str:
+        return f"over {self.over}"  # a checkpoint is found by the repr
+
     def tokenise(self, reading: Reading) -> Tokens:
         return self.encoder.tokenise(reading.text)
 

@@ -1,5 +1,6 @@
 """What the neural classifiers share: one pass over a note, a head for each target, and their training."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,7 @@ from medgraft.severity.learning.examples import Examples
 from medgraft.severity.learning.predictor import Fitted, Guess
 from medgraft.severity.learning.reading import Reading
 from medgraft.severity.learning.recipe import Recipe
-from medgraft.training import History, Schedule
+from medgraft.training import Schedule, resumable
 from medgraft.training.loop import Task, shuffled_batches, train
 
 Source = Callable[[Sequence[Tokens]], list[torch.Tensor]]
@@ -177,7 +178,11 @@ def fit_network(
 ) -> Fitted:
     """Train on four fifths of the patients. The rest stop the training and set each target's temperature."""
     task = _Supervised(model, tokens, source, examples, regimen)
-    history: History = train(task, regimen.schedule, device=device)
+    data = [zlib.crc32(array.tobytes()) for array in (examples.labels, examples.gold, examples.folds)]
+    with resumable(
+        repr(model), regimen, data, [zlib.crc32(one.ids.tobytes()) for one in tokens]
+    ) as checkpoints:
+        history = train(task, regimen.schedule, device=device, checkpoints=checkpoints)
     with torch.no_grad(), mixed_precision(task.device):
         held_out = task.held_out_scores()
     model.requires_grad_(False)

@@ -1,6 +1,6 @@
 """One target's part of the default recipe: a blend of the opinions of several learners and the rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -52,20 +52,18 @@ class Panel:
     ) -> tuple[Self, Floats]:
         """Also returns each note's out-of-fold probabilities."""
         labels, gold = examples.labels[:, target], examples.gold[:, target]
-        rows = np.flatnonzero((labels != MISSING) | (gold != MISSING)).tolist()
-        labels, gold, readings = labels[rows], gold[rows], [examples.readings[row] for row in rows]
         seen, known = np.unique(labels[labels != MISSING]), labels != MISSING
-        clues = [find_clues(mentions, reading) for reading in readings]
+        clues = [find_clues(mentions, reading) for reading in examples.readings]
         kinds = np.array([clue.kind for clue in clues])
-        grades = sparse.csr_array(np.array([_grades(reading) for reading in readings]))
+        grades = sparse.csr_array(np.array([_grades(reading) for reading in examples.readings]))
 
-        def problem(notes: Any) -> Problem:
+        def problem(notes: Iterable[Found]) -> Problem:
             features = sparse.hstack([matrix(notes, len(phrases.keys)), grades], format="csr")
             classes = np.where(known, np.searchsorted(seen, labels), MISSING)
-            return Problem(features, phrases.phrase_count, classes, examples.folds[rows], examples.seed)
+            return Problem(features, phrases.phrase_count, classes, examples.folds, examples.seed)
 
-        shown = problem(found[row] for row in rows)
-        blind = problem(found[row].without(clue.hidden) for row, clue in zip(rows, clues, strict=True))
+        shown = problem(found)
+        blind = problem(own.without(clue.hidden) for own, clue in zip(found, clues, strict=True))
         fits: dict[str, tuple[Trees | Linear, Floats]] = {
             "trees": Trees.fit(shown),
             "linear": Linear.fit(shown),
@@ -84,9 +82,8 @@ class Panel:
         checked = gold != MISSING
         pooled = Blend(start, np.zeros(opinions.shape[1])).fitted(opinions[checked], gold[checked])
         blends = [pooled.fitted(opinions[own := checked & (kinds == k)], gold[own]) for k in KINDS]
-        checks = np.full((len(examples.readings), opinions.shape[1]), np.nan)
-        checks[rows] = [blends[kind].probabilities(one) for kind, one in zip(kinds, opinions, strict=True)]
-        return replace(panel, blends=blends), checks
+        checks = [blends[kind].probabilities(one) for kind, one in zip(kinds, opinions, strict=True)]
+        return replace(panel, blends=blends), np.array(checks)
 
     def guess(self, reading: Reading, found: Found, clues: Clues, width: int) -> Guess:
         views = [found, found.without(clues.hidden)]

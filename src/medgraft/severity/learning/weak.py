@@ -10,7 +10,7 @@ from medgraft.base.errors import MedgraftError, count
 from medgraft.base.progress import progress
 from medgraft.notes import Note
 from medgraft.severity.learning.arrays import MISSING, Flags, Ints
-from medgraft.severity.learning.examples import Examples, deal
+from medgraft.severity.learning.examples import Examples, deal, shortfall
 from medgraft.severity.learning.predictor import Predictor
 from medgraft.severity.learning.reading import Reading
 from medgraft.severity.learning.recipe import Recipe, baseline_library
@@ -103,11 +103,9 @@ def with_silver(
             "The vote gave %s a silver %s.", count(int((silver[open_] != MISSING).sum()), "note"), scale.name
         )
         labels[:, target] = np.where(open_, silver, gold if recipe.train_on == "silver+gold" else MISSING)
-        if open_.all():
-            log.warning(
-                "No note has a %s label, so the held-out figures are agreement with the vote.", scale.name
-            )
-            checks[:, target] = silver
+        if shortfall(scale.name, gold, examples.patients):
+            log.warning("Too few notes have a %s label to check on; the vote stands in for it.", scale.name)
+            checks[:, target] = np.where(open_, silver, gold)
         fair = ~open_ & (examples.held_out if trained else True)
         table += _records(
             scale.name, own | {str(recipe.weak): silver}, own, open_, np.where(fair, gold, MISSING)
