@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from medgraft import Note
 from medgraft.metrics.classification import calibration, confusion
 from medgraft.notes.splits import patient_folds
-from medgraft.severity.learning.blend import Blend, plausible
+from medgraft.severity.learning.blend import Blend, leaning, plausible
 from medgraft.severity.learning.evidence import Passages
 from medgraft.severity.learning.phrases import Phrases
 from medgraft.severity.learning.reading import read
@@ -62,6 +62,12 @@ def test_a_blend_undoes_overconfidence():
     truth = chance.multinomial(1, shares).argmax(axis=1)
     blend = Blend(np.ones(1), np.zeros(3)).fitted(4 * np.log(shares)[..., None], truth, biases=False)
     assert blend.weights[0] == pytest.approx(0.25, abs=0.02)
+
+
+def test_a_rare_label_is_favoured_only_where_that_costs_no_accuracy():
+    shares = np.array([[0.99, 0.01]] * 280 + [[0.55, 0.45]] * 20)
+    assert (shares[-1] * leaning(shares, np.array([0] * 290 + [1] * 10))).argmax() == 1
+    assert leaning(shares, np.array([0] * 296 + [1] * 4)).tolist() == [1, 1]
 
 
 @given(st.text() | st.text("aB1. \n\x00\xadİé癌"), st.booleans())

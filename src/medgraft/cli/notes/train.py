@@ -28,7 +28,7 @@ _LABELS, _RECIPE, _WEAK = "Labels", "Recipe", "Weak supervision"
 def train(
     notes: options.NotesPath,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")],
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="COLUMN", hidden=True)] = None,
     target: Annotated[
         list[str] | None, _option(_LABELS, "--target", "COLUMN...", "The columns of labels. Default: edss.")
     ] = None,

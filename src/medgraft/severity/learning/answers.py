@@ -51,12 +51,12 @@ class Answers:
     def _score(self, scale: Scale, guess: Guess, ruled: Score, passages: Passages, flags: list[str]) -> Score:
         """A stated score holds. A derived one keeps its source and evidence where the model agrees."""
         shares, by_rule = guess.probabilities, scale.place(ruled.value)
-        chosen = likeliest = int(shares.argmax())
+        chosen = favoured = int((shares * self.model.leanings[self.model.scales.index(scale)]).argmax())
         if by_rule is not None and ruled.source == "stated":
             chosen = by_rule
         label = scale.labels[chosen]
-        if chosen != likeliest:
-            other = spelt(scale.labels[likeliest])
+        if chosen != favoured:
+            other = spelt(scale.labels[favoured])
             flags.append(f"The stated {scale.name} is {spelt(label)}, but the model favours {other}.")
         probability = round(float(shares[chosen]), _DIGITS)
         if probability < self.min_confidence:
@@ -68,6 +68,8 @@ class Answers:
             score = Score(
                 label, "model", passages.weightiest(guess.explain(chosen), f"{scale.name} {spelt(label)}")
             )
+            if not score.evidence:
+                flags.append(f"No passage speaks for this {scale.name}; it rests on what the note lacks.")
         return replace(
             score,
             probability=probability,

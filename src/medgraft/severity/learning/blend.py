@@ -7,12 +7,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from medgraft.metrics.classification import macro_f1
 from medgraft.severity.learning.arrays import Floats, Ints
 
 PLAUSIBLE = 0.9
 _FLOOR = float(np.log(1e-4))
 # How firmly the weights and biases stay at their starting values: what a few notes could overturn.
 _FIRMNESS = 4.0
+_FEWEST_TO_LEAN = 200
 
 
 def log_shares(scores: Floats) -> Floats:
@@ -50,6 +52,26 @@ class Blend:
         bounds = [(0.01, None)] * size + [(None, None) if biases else (0, 0)] * len(self.biases)
         best = minimize(loss, start, jac=True, bounds=bounds).x if len(truth) else start
         return type(self)(best[:size], best[size:])
+
+
+def leaning(probabilities: Floats, truth: Ints) -> Floats:
+    """What to multiply each label's probability by before choosing one.
+
+    The likeliest label is seldom a rare one. Rare ones are favoured if, on these held-out notes, that
+    raises macro-F1 at next to no cost in accuracy.
+    """
+    counts = np.bincount(truth, minlength=probabilities.shape[1])
+    best = np.ones(len(counts))
+    if len(truth) < _FEWEST_TO_LEAN:
+        return best
+    likeliest = probabilities.argmax(axis=1)
+    to_beat, accuracy = macro_f1(truth, likeliest) + 0.01, np.mean(likeliest == truth) - 0.005
+    for power in (0.25, 0.5):
+        factors = np.where(counts, counts.max() / np.maximum(counts, 1), 1) ** power
+        chosen = (probabilities * factors).argmax(axis=1)
+        if (f1 := macro_f1(truth, chosen)) > to_beat and np.mean(chosen == truth) >= accuracy:
+            best, to_beat = factors, f1
+    return best
 
 
 def plausible(probabilities: Floats, chosen: int, *, ordered: bool) -> list[int]:

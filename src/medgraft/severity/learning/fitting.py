@@ -17,6 +17,7 @@ from medgraft.notes import Note
 from medgraft.notes.splits import patient_key
 from medgraft.severity.learning import weak
 from medgraft.severity.learning.arrays import MISSING, Floats, Ints
+from medgraft.severity.learning.blend import leaning
 from medgraft.severity.learning.examples import Cell, Examples, deal, label_cells, places, shortfall
 from medgraft.severity.learning.mentions import Mentions
 from medgraft.severity.learning.model import Model, Reader, recipe_module
@@ -74,16 +75,21 @@ def fit_model(
     mentions = _mentions(examples)
     fitted: Fitted = recipe_module(recipe.name).fit(examples, mentions, recipe)
     learnt = np.flatnonzero((examples.labels != MISSING).any(axis=1)).tolist()
+    checked = (
+        _checked(*own, lean=recipe.name == "default")
+        for own in zip(examples.gold.T, fitted.checks, strict=True)
+    )
+    leanings, validation = zip(*checked, strict=True)
     training = {
         "notes": len(learnt),
         "patients": len({patients[row] for row in learnt}),
         "seconds": round(time.monotonic() - started, 1),
         "seed": recipe.seed,
-        "validation": dict(zip(cells, map(_validation, examples.gold.T, fitted.checks), strict=True)),
+        "validation": dict(zip(cells, validation, strict=True)),
         "history": fitted.history,
         "voters": list(map(asdict, voters)),
     }
-    return Model(recipe.name, mentions, fitted.predictor, recipe.deidentify, training)
+    return Model(recipe.name, mentions, fitted.predictor, leanings, recipe.deidentify, training)
 
 
 def _mentions(examples: Examples) -> list[Mentions]:
@@ -158,10 +164,12 @@ def fit_voter(name: str, examples: Examples, recipe: Recipe) -> Predictor:
     return fitted.predictor
 
 
-def _validation(gold: Ints, checks: Floats) -> dict[str, Any]:
+def _checked(gold: Ints, checks: Floats, *, lean: bool) -> tuple[list[float], dict[str, Any]]:
+    """A target's leaning, and its figures on held-out patients."""
     rows = (gold != MISSING) & ~np.isnan(checks[:, 0])
-    if not rows.any():
-        return {"notes": 0, "accuracy": None, "macro_f1": None}
-    truth, predicted = gold[rows], checks[rows].argmax(axis=1)
-    accuracy = float((truth == predicted).mean())
-    return {"notes": int(rows.sum()), "accuracy": accuracy, "macro_f1": macro_f1(truth, predicted)}
+    factors = leaning(checks[rows], gold[rows]) if lean else np.ones(checks.shape[1])
+    figures: dict[str, Any] = {"notes": int(rows.sum()), "accuracy": None, "macro_f1": None}
+    if rows.any():
+        truth, predicted = gold[rows], (checks[rows] * factors).argmax(axis=1)
+        figures |= {"accuracy": float((truth == predicted).mean()), "macro_f1": macro_f1(truth, predicted)}
+    return factors.tolist(), figures

@@ -43,6 +43,8 @@ class Model:
     recipe: str
     mentions: Sequence[Mentions]
     predictor: Predictor
+    leanings: Sequence[Sequence[float]]
+    """For each target, what each label's probability is multiplied by in choosing one."""
     deidentify: bool
     training: Mapping[str, Any]
 
@@ -58,6 +60,7 @@ class Model:
         about = {"recipe": self.recipe, "deidentify": self.deidentify, "training": self.training}
         with writing_model(path, KIND, FORMAT, about | {"scales": list(map(asdict, self.scales))}) as folder:
             write_json(folder / "cues.json", [one.cues for one in self.mentions])
+            write_json(folder / "leanings.json", self.leanings)
             self.predictor.save(folder)
 
     @classmethod
@@ -66,4 +69,7 @@ class Model:
         scales = [Scale(one["name"], tuple(one["labels"]), one["ordered"]) for one in manifest["scales"]]
         mentions = list(map(Mentions, scales, read_json(folder / "cues.json")))
         predictor = recipe_module(manifest["recipe"]).load(folder, mentions, device)
-        return cls(manifest["recipe"], mentions, predictor, manifest["deidentify"], manifest["training"])
+        leanings = read_json(folder / "leanings.json")
+        return cls(
+            manifest["recipe"], mentions, predictor, leanings, manifest["deidentify"], manifest["training"]
+        )
