@@ -59,7 +59,7 @@ class Kinship:
         result = np.full((len(children), len(old | new)), np.nan, dtype=np.float32)
         columns = list(old | new)
         for rows, features in ((known, old), (~known, new)):
-            result[np.ix_(np.flatnonzero(rows), [columns.index(name) for name in features])] = stack(
+            result[np.flatnonzero(rows)[:, None], [columns.index(name) for name in features]] = stack(
                 features, (int(rows.sum()),)
             )
         return result

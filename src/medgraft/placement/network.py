@@ -1,6 +1,6 @@
 """A small neural ranker that orders each request's candidates. Only training it needs torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,10 @@ def log_shares(weights: Weights, features: Floats) -> Floats:
     """Each candidate's log share of its request's belief."""
     scores = features[..., 0] + _correction(weights, (features - weights["mean"]) / weights["scale"])
     return np.asarray(log_softmax(scores, axis=1), dtype=np.float32)
+
+
+def mean_log_shares(networks: Sequence[Weights], features: Floats) -> Floats:
+    return np.asarray(np.mean([log_shares(weights, features) for weights in networks], axis=0))
 
 
 def fit_network(features: Floats, is_parent: Flags, seed: int) -> Weights:

@@ -10,6 +10,8 @@ import polars as pl
 
 from medgraft.placement.answers import Answers
 from medgraft.placement.arrays import Floats, Ints, Matrix, from_pairs
+from medgraft.placement.full.adviser import Advice, Adviser, embed, gloss
+from medgraft.placement.full.evidence import Evidence
 from medgraft.placement.index import Index
 from medgraft.placement.matching import CERTAIN, Matcher, repeated_requests
 from medgraft.placement.rankers import Rankers
@@ -35,10 +37,12 @@ class Pipeline:
         concepts: Texts,
         rankers: Rankers,
         classifier: "CrossEncoder | None",
+        adviser: Adviser | None,
     ) -> None:
-        self._classifier = classifier
+        self._classifier, self._adviser = classifier, adviser
         self._terminology, self._encoder, self._rankers = terminology, encoder, rankers
         self.index = Index(concepts, terminology.hierarchy)
+        self._evidence = adviser and Evidence(self.index, adviser.concepts, adviser.to_parent)
         self._matcher = Matcher(terminology, self.index, rankers.duplicates)
         self._semantic_tags = set(terminology.table["semantic_tag"].drop_nulls().unique().str.to_lowercase())
 
@@ -74,6 +78,7 @@ class Pipeline:
             requested=requested,
             barred=barred,
             alone=alone,
+            advice=self.advice(terms, requests, texts),
             classify=partial(self._classify, terms) if self._classifier else None,
         )
         answers = Answers(self._terminology, [request.name for request in requests], scores, alone)
@@ -100,6 +105,15 @@ class Pipeline:
                 )
             )
         return placements
+
+    def advice(self, terms: list[str], requests: list[Request], texts: Texts) -> Advice | None:
+        if not (self._adviser and self._evidence):
+            return None
+        glosses = [
+            gloss(term, each.synonyms, each.definition) for term, each in zip(terms, requests, strict=True)
+        ]
+        vectors = embed(self._adviser.encoder, terms, glosses, exact=len(terms) < LARGE_BATCH)
+        return Advice(self._evidence, texts, vectors, self._adviser.networks)
 
     def _classify(self, terms: list[str], candidates: Ints) -> Floats:
         assert self._classifier

@@ -15,8 +15,9 @@ from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.base.model_folder import read_manifest, writing_model
 from medgraft.encoder import DEFAULT_ENCODER
-from medgraft.placement.arrays import Floats
+from medgraft.placement.arrays import Floats, Ints
 from medgraft.placement.audit import least_plausible_first, link_probabilities
+from medgraft.placement.full.adviser import Adviser
 from medgraft.placement.pipeline import Pipeline
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.requests import Request, check_top
@@ -50,11 +51,14 @@ class Placer:
         encoder: "Encoder",
         concepts: Texts,
         rankers: Rankers,
+        *,
         classifier: "CrossEncoder | None" = None,
+        adviser: Adviser | None = None,
         history: History | None = None,
     ) -> None:
         self.terminology, self.settings, self.encoder = terminology, settings, encoder
-        self._concepts, self._rankers, self._classifier = concepts, rankers, classifier
+        self._concepts, self._rankers = concepts, rankers
+        self._classifier, self._adviser = classifier, adviser
         self.history = history or []
         """The epochs of fine-tuning, for a recipe that has any."""
 
@@ -100,31 +104,37 @@ class Placer:
             vectors = np.vstack([vectors, earlier.vectors])[[rows[name] for name in names]]
         concepts = Texts.build(terminology.table, vectors.astype(np.float32, copy=False))
         rankers = train(concepts, terminology.hierarchy, partial(encoder.embed, exact=False), settings.seed)
-        if settings.recipe != "paper":
-            return cls(terminology, settings, encoder, concepts, rankers)
+        model = partial(cls, terminology, settings, encoder, concepts, rankers)
+        if settings.recipe == "full":
+            from medgraft.placement.full.recipe import train_adviser
 
-        from medgraft.placement.paper.recipe import train_classifier
+            adviser, history = train_adviser(terminology, encoder, concepts, rankers, settings.seed)
+            return model(adviser=adviser, history=history)
+        if settings.recipe == "paper":
+            from medgraft.placement.paper.recipe import train_classifier
 
-        # A model's own copy of its encoder serves wherever the model has been taken.
-        tuned = train_classifier(terminology, replace(settings, encoder=encoder.name), str(encoder.device))
-        return cls(terminology, settings, encoder, concepts, rankers, *tuned)
+            # A model's own copy of its encoder serves wherever the model has been taken.
+            at_hand = replace(settings, encoder=encoder.name)
+            classifier, history = train_classifier(terminology, at_hand, str(encoder.device))
+            return model(classifier=classifier, history=history)
+        return model()
 
     def under(self, root: str) -> Self:
         """This model, without retraining, for one concept (by id or name) and its descendants."""
         part = self.terminology.under(root)
         _check_links(part)
-        rows = [self.terminology.positions[id] for id in part.table["id"]]
-        return self._over(part, self.vectors[rows])
+        return self._over(part, np.array([self.terminology.positions[id] for id in part.table["id"]]))
 
-    def _over(self, terminology: Terminology, vectors: Floats) -> Self:
-        concepts = Texts.build(terminology.table, vectors)
-        return type(self)(
-            terminology, self.settings, self.encoder, concepts, self._rankers, self._classifier, self.history
+    def _over(self, terminology: Terminology, rows: Ints | slice) -> Self:
+        concepts, adviser = Texts.build(terminology.table, self.vectors[rows]), self._adviser
+        model = partial(type(self), terminology, self.settings, self.encoder, concepts, self._rankers)
+        return model(
+            classifier=self._classifier, adviser=adviser and adviser.over(rows), history=self.history
         )
 
     def with_labels_of(self, terminology: Terminology) -> Self:
         """This model, without retraining, over the same concepts with other synonyms or definitions."""
-        return self._over(terminology, self.vectors)
+        return self._over(terminology, slice(None))
 
     @property
     def vectors(self) -> Floats:
@@ -142,7 +152,7 @@ class Placer:
             "rankers": self._rankers,
         }
         with writing_model(path, KIND, FORMAT, about | {"history": self.history}) as folder:
-            for name, part in (parts | {"classifier": self._classifier}).items():
+            for name, part in (parts | {"classifier": self._classifier, "adviser": self._adviser}).items():
                 if part is not None:
                     (folder / name).mkdir()
                     part.save(folder / name)
@@ -156,13 +166,20 @@ class Placer:
         concepts = Texts.build(
             terminology.table, load_file(folder / "vectors.safetensors")["names"].astype(np.float32)
         )
-        encoder, classifier = _open_encoder(str(folder / "encoder"), device), None
+        encoder, rankers = _open_encoder(str(folder / "encoder"), device), Rankers.load(folder / "rankers")
+        model = partial(
+            cls, terminology, settings, encoder, concepts, rankers, history=manifest.get("history")
+        )
+        if settings.recipe == "full":
+            tuned = _open_encoder(str(folder / "adviser" / "encoder"), device)
+            return model(adviser=Adviser.load(folder / "adviser", tuned))
         if settings.recipe == "paper":
             from medgraft.encoder.cross_encoder import CrossEncoder
 
-            classifier = CrossEncoder.load(folder / "classifier", settings.paper.max_tokens, device)
-        rankers = Rankers.load(folder / "rankers")
-        return cls(terminology, settings, encoder, concepts, rankers, classifier, manifest.get("history"))
+            return model(
+                classifier=CrossEncoder.load(folder / "classifier", settings.paper.max_tokens, device)
+            )
+        return model()
 
     def place(
         self,
@@ -203,7 +220,9 @@ class Placer:
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline(self.terminology, self.encoder, self._concepts, self._rankers, self._classifier)
+        return Pipeline(
+            self.terminology, self.encoder, self._concepts, self._rankers, self._classifier, self._adviser
+        )
 
     @cached_property
     def _verifier(self) -> Verifier:

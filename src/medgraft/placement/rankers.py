@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.special import softmax
 
-from medgraft.placement.arrays import Flags, Floats
-from medgraft.placement.network import Weights, log_shares
+from medgraft.placement.network import Weights
 from medgraft.placement.trees import Trees
 
 _QUESTIONS = ("parents", "peers", "proposal", "moves", "duplicates", "is_a", "direct")
@@ -32,11 +29,6 @@ class Rankers:
     """The share of belief that went to leaves in training."""
     verifies: bool = True
     """False for a model of format 1, in which `is_a` and `direct` were not learnt."""
-
-    def first_pass(self, features: Floats, barred: Flags) -> Floats:
-        """Each candidate's share of its request's belief."""
-        scores = np.mean([log_shares(weights, features) for weights in self.networks], axis=0)
-        return np.asarray(softmax(np.where(barred, -1e4, scores), axis=1))
 
     def save(self, folder: Path) -> None:
         for number, weights in enumerate(self.networks):

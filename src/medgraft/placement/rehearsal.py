@@ -62,12 +62,17 @@ class Rehearsal:
         return Examples(features, truth, self.half, usable)
 
 
+def halves(size: int, random: np.random.Generator) -> Ints:
+    """The first thing drawn from a model's seed, so a later stage can tell which network saw a concept."""
+    return random.permutation(size) % 2
+
+
 def rehearse(
     concepts: Texts, hierarchy: Hierarchy, embed: Embed, random: np.random.Generator
 ) -> Iterator[Rehearsal]:
     each = min(max(1, round(hierarchy.size * _SHARE_TAKEN_OUT)), _REQUESTS)
     count = min(_MOST_REHEARSALS, round(_REQUESTS / each))
-    half = random.permutation(hierarchy.size) % 2
+    half = halves(hierarchy.size, random)
 
     with progress("Rehearsing", total=count * each, unit="requests") as bar:
         for _ in range(count):

@@ -11,6 +11,8 @@ from medgraft.base.progress import progress
 from medgraft.placement.arrays import Flags, Floats, Ints, Matrix, lookup, pick, top
 from medgraft.placement.batch import SHORTLIST, Batch
 from medgraft.placement.belief import adapt_to_batch, blend
+from medgraft.placement.first_pass import first_pass
+from medgraft.placement.full.adviser import Advice
 from medgraft.placement.index import CANDIDATES, WANTED, Found, Index
 from medgraft.placement.rankers import Rankers
 from medgraft.placement.requested import Requested
@@ -42,6 +44,7 @@ def score(
     requested: Requested,
     barred: Matrix,
     alone: Flags,
+    advice: Advice | None = None,
     classify: Callable[[Ints], Floats] | None = None,
 ) -> Scores:
     """Score at least `count` candidates a request. `barred` marks concepts that cannot be its parent.
@@ -50,22 +53,26 @@ def score(
     """
     parts: list[Found] = []
     ranked: list[list[Any]] = []
-    done = 0
     with progress("Placing", total=len(requests), unit="requests") as bar:
-        for found in index.find(requests, max(CANDIDATES, count), requested.concepts):
-            rows = done + np.arange(len(found.candidates))[:, None]
-            belief = rankers.first_pass(found.features, lookup(barred, rows, found.candidates) > 0)
+        for rows, found, belief in first_pass(
+            index,
+            rankers,
+            requests,
+            advice,
+            count=max(CANDIDATES, count),
+            wanted=requested.concepts,
+            barred=barred,
+        ):
             order = top(
                 belief + WANTED * lookup(requested.concepts, rows, found.candidates), max(SHORTLIST, count)
             )
             parts.append(found.reorder(order[:, :SHORTLIST]))
             ranked.append([pick(values, order) for values in (belief, found.candidates, found.examples)])
-            done += len(rows)
             bar.update(len(rows))
 
     found = Found.join(parts)
     first, candidates, examples = map(np.concatenate, zip(*ranked, strict=True))
-    allowed = lookup(barred, np.arange(done)[:, None], found.candidates) == 0
+    allowed = lookup(barred, np.arange(len(requests))[:, None], found.candidates) == 0
     batch = Batch(index, requests, found, alone=alone, wanted=requested.peers)
     shortlisted = first[:, :SHORTLIST]
     if classify:

@@ -9,7 +9,7 @@ from medgraft.encoder import DEFAULT_ENCODER
 from medgraft.training import Schedule, check_seed
 from medgraft.training.schedule import check_size
 
-RECIPES = ("quick", "paper")
+RECIPES = ("quick", "full", "paper")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.recipe not in RECIPES:
-            raise MedgraftError(f"There is no recipe '{self.recipe}'; choose {' or '.join(RECIPES)}.")
+            raise MedgraftError(f"There is no recipe '{self.recipe}'; choose one of {', '.join(RECIPES)}.")
         check_seed(self.seed)
 
     @classmethod

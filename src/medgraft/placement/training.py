@@ -3,14 +3,15 @@
 No encoder is trained.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from medgraft.base.progress import progress
-from medgraft.placement.arrays import Floats, pick, top
+from medgraft.placement.arrays import Floats, Ints, pick, top
 from medgraft.placement.batch import SHORTLIST, Batch
 from medgraft.placement.belief import blend, share_on_leaves
+from medgraft.placement.index import Found
 from medgraft.placement.network import Weights, fit_network, log_shares
 from medgraft.placement.pair_examples import pair_examples
 from medgraft.placement.rankers import Rankers
@@ -84,12 +85,17 @@ def _fit_half(rehearsals: list[Rehearsal], side: int, seed: int) -> Weights:
     return fit_network(np.concatenate(features), np.concatenate(truth), seed + side)
 
 
-def _shortlist(rehearsal: Rehearsal, networks: list[Weights]) -> Floats:
-    """Cut each request's candidates to those that the network which did not learn from it likes best."""
-    belief = np.empty(rehearsal.found.candidates.shape, dtype=np.float32)
+def unseen_belief(networks: Sequence[Weights], found: Found, half: Ints) -> Floats:
+    """The first pass, for each request by the network that did not learn from it."""
+    belief = np.empty(found.candidates.shape, dtype=np.float32)
     for side, weights in enumerate(networks):
-        unseen = rehearsal.half != side
-        belief[unseen] = np.exp(log_shares(weights, rehearsal.found.features[unseen]))
+        belief[half != side] = np.exp(log_shares(weights, found.features[half != side]))
+    return belief
+
+
+def _shortlist(rehearsal: Rehearsal, networks: list[Weights]) -> Floats:
+    """Cut each request's candidates to the likeliest."""
+    belief = unseen_belief(networks, rehearsal.found, rehearsal.half)
     order = top(belief, SHORTLIST)
     rehearsal.found = rehearsal.found.reorder(order)
     return np.asarray(pick(belief, order))

@@ -11,6 +11,8 @@ from medgraft.base.errors import MedgraftError
 from medgraft.base.progress import progress
 from medgraft.placement.arrays import Floats, Ints, lookup, pick, top
 from medgraft.placement.batch import SHORTLIST
+from medgraft.placement.first_pass import first_pass
+from medgraft.placement.full.adviser import Advice
 from medgraft.placement.index import Found, Index
 from medgraft.placement.kinship import Kinship
 from medgraft.placement.pipeline import LARGE_BATCH, Pipeline
@@ -27,15 +29,16 @@ if TYPE_CHECKING:
 _PAIRS_AT_ONCE = 8192
 
 
-def pair_probabilities(index: Index, rankers: Rankers, requests: Texts, pairs: Ints) -> tuple[Floats, Floats]:
+def pair_probabilities(
+    index: Index, rankers: Rankers, requests: Texts, pairs: Ints, advice: Advice | None = None
+) -> tuple[Floats, Floats]:
     """Of IS-A, and of a direct link, for rows of (child, parent) as `Kinship.features` takes them.
 
     Each request is placed on its own, so that no pair's answer depends on which others were asked.
     """
     parts, beliefs = [], []
     with progress("Verifying", total=len(requests), unit="concepts") as bar:
-        for found in index.find(requests):
-            belief = rankers.first_pass(found.features, np.zeros(found.candidates.shape, dtype=bool))
+        for _, found, belief in first_pass(index, rankers, requests, advice):
             order = top(belief, SHORTLIST)
             parts.append(replace(found, features=found.features[..., :0]).reorder(order))
             beliefs.append(pick(belief, order))
@@ -106,7 +109,8 @@ class Verifier:
             pairs.append((child, parent))
         terms, _ = self._pipeline.split_tags([request.name for request in rows])
         texts = self._pipeline.texts(terms, list(rows))
-        is_a, direct = pair_probabilities(self._pipeline.index, self._rankers, texts, np.array(pairs))
+        advice = self._pipeline.advice(terms, list(rows), texts)
+        is_a, direct = pair_probabilities(self._pipeline.index, self._rankers, texts, np.array(pairs), advice)
         if self._classifier:
             parents = [self._names[each] if each < size else terms[each - size] for _, each in pairs]
             children = [terms[each] for each, _ in pairs]

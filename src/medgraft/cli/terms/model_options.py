@@ -25,7 +25,7 @@ Recipe = Annotated[
     typer.Option(
         "--recipe",
         metavar="NAME",
-        help="quick, the default, trains no encoder; paper fine-tunes a classifier.",
+        help="quick, the default; full, slower and better; or paper, the published method.",
     ),
 ]
 Seed = Annotated[

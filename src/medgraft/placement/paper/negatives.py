@@ -25,10 +25,17 @@ def parents_siblings(hierarchy: Hierarchy, edges: Ints, random: np.random.Genera
         found = np.unique(np.vstack([found, _false(hierarchy, children[path], sibling)]), axis=0)
         if len(found) >= len(edges):
             break
-    if not len(found):
-        children = np.tile(edges[:, 0], _TRIES)
-        found = _false(hierarchy, children, random.integers(hierarchy.size, size=len(children)))
-    return np.resize(random.permutation(found), edges.shape) if len(found) else found
+    return (
+        np.resize(random.permutation(found), edges.shape)
+        if len(found)
+        else any_other(hierarchy, edges, random)
+    )
+
+
+def any_other(hierarchy: Hierarchy, edges: Ints, random: np.random.Generator) -> Ints:
+    """For each link, its child beside any concept that is not an ancestor."""
+    children = np.tile(edges[:, 0], _TRIES)
+    return _false(hierarchy, children, random.integers(hierarchy.size, size=len(children)))[: len(edges)]
 
 
 def _false(hierarchy: Hierarchy, children: Ints, parents: Ints) -> Ints:
