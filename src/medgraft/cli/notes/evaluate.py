@@ -9,6 +9,7 @@ import typer
 from medgraft.base.errors import count
 from medgraft.cli.display import print_json, print_table
 from medgraft.cli.notes import options
+from medgraft.cli.report import Report, check_report
 from medgraft.cli.terms.model_options import Device
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def evaluate(
     baseline: Annotated[bool, typer.Option("--baseline", help="Also show the published rule.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The table to write.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    report: Report = None,
     hide_stated: Annotated[
         bool, typer.Option("--hide-stated", help="Blank the written score first, to show what is inferred.")
     ] = False,
@@ -63,6 +65,7 @@ def evaluate(
 
     if output:
         check_table_output(output, notes, rules)
+    check_report(report, notes, rules, model)
     source = read_notes(
         notes,
         id_column=id_column,
@@ -72,10 +75,11 @@ def evaluate(
         date_order=date_order,
         line_separator=line_separator,
     )
+    scorer = options.open_scorer(model, rules, hybrid, device)
     result = evaluation.evaluate(
         source,
         target,
-        scorer=options.open_scorer(model, rules, hybrid, device),
+        scorer=scorer,
         baseline=baseline,
         hide_stated=hide_stated,
         min_confidence=min_confidence,
@@ -92,6 +96,10 @@ def evaluate(
                 name,
                 scored,
             )
+    if report:
+        from medgraft.review.reports.severity import severity_report
+
+        severity_report(result, _FIGURES, scorer.training.get("history", [])).save(report)
     if output:
         write_rows(output, result.records(), list(result.records()[0]))
     elif as_json:

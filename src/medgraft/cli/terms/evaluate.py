@@ -7,6 +7,7 @@ import typer
 
 from medgraft.base.errors import MedgraftError
 from medgraft.cli.display import print_json, print_table
+from medgraft.cli.report import Report, check_report
 from medgraft.cli.terms.inspect import AsJson
 from medgraft.cli.terms.model_options import Device, EncoderName, Recipe, Seed, given, load_model
 from medgraft.cli.terms.options import Add, AsOf, Dialect, Language, Root
@@ -48,6 +49,7 @@ def evaluate(
         Path | None,
         typer.Option("--output", "-o", help="Write each new concept's suggestions and real parents."),
     ] = None,
+    report: Report = None,
     recipe: Recipe = None,
     encoder: EncoderName = None,
     seed: Seed = None,
@@ -84,6 +86,7 @@ def evaluate(
         raise MedgraftError("--retrain is for --protocol paper, and --details for ranking; leave one out.")
     if output:
         check_table_output(output, old, new, *both, *later)
+    check_report(report, old, new, *both, *later)
     naming, settings = given(language=language, dialect=dialect), given(recipe=recipe, encoder=encoder)
     settings |= given(strategy=strategy, pretrain_steps=pretrain_steps, epochs=epochs, batch_size=batch_size)
     settings |= given(learning_rate=learning_rate, max_tokens=max_tokens)
@@ -100,6 +103,12 @@ def evaluate(
         return
     if output:
         result.save(output)
+    if report:
+        from medgraft.review.reports.placement import pair_report, ranking_report
+
+        history = model.history if model and new else None
+        page = pair_report(result) if isinstance(result, PairEvaluation) else ranking_report(result, history)
+        page.save(report)
     if as_json:
         print_json(result.to_dict())
     elif isinstance(result, PairEvaluation):

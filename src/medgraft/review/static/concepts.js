@@ -161,7 +161,7 @@ export default {
   row: ({ line, confidence, duplicate, decision }) => ({
     line: [
       decision ? statuses[decision.status] : duplicate && chip("likely duplicate", "warn"),
-      line && ` ${line}`,
+      line && `${decision ? " ·" : ""} ${line}`,
     ],
     figure: confidence > 0 && chance(confidence),
   }),
