@@ -35,8 +35,9 @@ def test_concepts_from_queue_to_export(serve, visit, concept_files, placer, toy_
     expect(page.get_by_role("button", name="Accept")).to_be_disabled()
     for words, name in (("disorder liver", "liver disorder"), ("cyst affecting lung", "lung cyst")):
         page.keyboard.press("f")
-        page.keyboard.type(words)
+        page.keyboard.type(words[:-1])
         expect(page.locator(".match b").first).to_have_text(name)
+        page.keyboard.type(words[-1])  # so that Enter comes before this letter's answer
         page.keyboard.press("Enter")
         expect(page.locator("dialog")).to_have_count(0)
     expect(page.locator(".tree li.parent")).to_have_text(["liver disorder", "lung cyst"])

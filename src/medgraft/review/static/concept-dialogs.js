@@ -64,8 +64,10 @@ export function findConcept(title, suggested, pick) {
   }
 
   async function submit() {
-    // Enter picks only what is on show, never the answer to a query that is still on its way.
-    if (input.value.trim() !== answered || !cards.length) return search().then(() => h("span"));
+    // Enter can outrun the search. It then picks only if the whole query still leads to what was on show.
+    const shown = cards[active];
+    await search();
+    if (!shown || cards[active]?.id !== shown.id) return h("span");
     await pick(cards[active]);
   }
 

@@ -28,8 +28,10 @@ function help() {
 }
 
 function onkeydown(event) {
-  const typing = event.target.closest("input, textarea, select, dialog");
-  const pressing = event.key === "Enter" && event.target.closest("button");
+  // Focus lingers for a moment in a dialog that has closed.
+  const target = event.target.closest("dialog:not([open])") ? document.body : event.target;
+  const typing = document.querySelector("dialog[open]") || target.closest("input, textarea, select");
+  const pressing = event.key === "Enter" && target.closest("button");
   if (!desk || typing || pressing || event.altKey) return;
   const combined = event.ctrlKey || event.metaKey;
   const key = combined ? { z: "u" }[event.key] : event.key.toLowerCase();
