@@ -82,6 +82,7 @@ def test_downloads_equal_the_export_of_the_sheet_of_decisions(
         "concepts", 4, accepted(ids["spleen disorder"], children=moved, wording={"name": "splenic cyst"})
     )
     served.decide("concepts", 5, accepted("new:spleen cyst"))
+    served.decide("concepts", 2, {"status": "synonym", "of": ids["kidney ulcer"]})
     for format in ("robot", "kgcl", "kgcl-java", "obo"):
         downloaded = served.download("concepts/export", tmp_path, format=format, ids="T:7000-T:7099")
         sheet = served.download("concepts/export", tmp_path, format="xlsx" if format == "obo" else "csv")
@@ -92,6 +93,7 @@ def test_downloads_equal_the_export_of_the_sheet_of_decisions(
     (tmp_path / "merged.obo").write_text(toy_releases[0].read_text() + downloaded.read_text())
     merged = read_terminology(tmp_path / "merged.obo")
     assert merged["T:7000"].name == "splenic cyst" and set(merged["T:7000"].children) == {"T:7001", *moved}
+    assert "kidney abscess" in merged[ids["kidney ulcer"]].synonyms
     assert "'=too vague" in (tmp_path / "decisions.csv").read_text()
 
 

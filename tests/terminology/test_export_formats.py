@@ -309,3 +309,45 @@ def test_a_new_concept_never_takes_the_id_of_its_module(rf2, delta):
     assert str(rf2.sctid(1, "10", NAMESPACE)) == MODULE
     [outcome] = delta({"name": "A", "parents": [rf2.ANEMIA]}).outcomes
     assert outcome.id == str(rf2.sctid(2, "10", NAMESPACE))
+
+
+SYNONYMS = """name,synonyms,proposed_parents,synonym_of
+Fresh,,{old},
+Other word,Third word|other WORD,,{old}
+Novel,,,new:Fresh
+{name},,,{old}
+Dropped,,,
+Orphan,,,new:Dropped
+"""
+
+
+def test_a_synonym_joins_its_concept_in_every_text_format(obo, write, tmp_path):
+    sheet = write("sheet.csv", SYNONYMS.format(old="T:02", name=read_terminology(obo)["T:02"].name.upper()))
+
+    def export(name):
+        return export_concepts(obo, sheet, tmp_path / name, ids="T:20-T:99")
+
+    result = export("new.obo")
+    assert [(each.left_out, each.note) for each in result.outcomes if each.left_out == "synonym"] == [
+        ("synonym", None),
+        ("synonym", None),
+        ("synonym", "its concept has these words already"),
+        ("synonym", "the request that it is a synonym of was left out"),
+    ]
+    merged = read_terminology(write("merged.obo", obo.read_text() + result.path.read_text()))
+    assert merged["T:02"].synonyms == ("Cardiopathy", "Other word", "Third word", "Heart trouble")
+    assert merged["T:20"].synonyms == ("Novel",)
+    assert robot_rows(export("new.tsv").path)[-1] == ["T:02", "", "", "Other word|Third word", ""]
+    changes = kgcl.parse(export("new.kgcl").path.read_text())
+    assert [type(each).__name__ for each in changes if getattr(each, "about_node", "") == "T:02"] == [
+        "NewSynonym"
+    ] * 2
+
+
+def test_a_delta_can_hold_only_a_synonym(rf2, write, tmp_path):
+    sheet = write("sheet.csv", f"name,proposed_parents,synonym_of\nThin blood (disorder),,{rf2.ANEMIA}\n")
+    result = export_concepts(rf2.zip(), sheet, tmp_path / "d.zip", namespace=NAMESPACE, module=MODULE)
+    before, after = (read_terminology(rf2.zip(), add=add) for add in (None, [result.path]))
+    old, new = before[str(rf2.ANEMIA)], after[str(rf2.ANEMIA)]
+    assert len(after) == len(before) and new.name == old.name
+    assert set(new.synonyms) - set(old.synonyms) == {"Thin blood"}

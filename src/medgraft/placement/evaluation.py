@@ -1,6 +1,6 @@
 """Measuring placement on concepts whose real place is known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -49,6 +49,8 @@ class Evaluation:
     """For each placement, the parents that the curators chose."""
     ranks: tuple[int | None, ...]
     """For each placement, where the first of those is among the suggestions."""
+    history: Sequence[Mapping[str, Any]] = ()
+    """That of the model's training."""
 
     def save(self, path: PathLike) -> None:
         """Write the placements, each with its real parents and their rank."""
@@ -120,6 +122,7 @@ def _measure(placer: Placer, trial: Trial, details: bool, seed: int) -> Evaluati
         mean_probability=float(stated.mean()),
         calibration_error=calibration_error(stated, np.equal(list(ours.values()), 1)),
         curation=measure_curation(placer, trial, placements, seed),
+        history=placer.history,
         placements=placements,
         real_parents=tuple(tuple(trial.new[id] for id in concept.parents) for concept in trial.concepts),
         ranks=tuple(

@@ -106,8 +106,7 @@ def evaluate(
     if report:
         from medgraft.review.reports.placement import pair_report, ranking_report
 
-        history = model.history if model and new else None
-        page = pair_report(result) if isinstance(result, PairEvaluation) else ranking_report(result, history)
+        page = pair_report(result) if isinstance(result, PairEvaluation) else ranking_report(result)
         page.save(report)
     if as_json:
         print_json(result.to_dict())

@@ -1,6 +1,5 @@
 """The reports of `terms evaluate`, for each protocol."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -10,15 +9,14 @@ from medgraft.review.reports import plots
 from medgraft.review.reports.page import Plot, Report, Section, Table
 
 
-def ranking_report(result: Evaluation, history: Sequence[Mapping[str, Any]] | None) -> Report:
-    """`history` is that of the model's training, if it is known."""
+def ranking_report(result: Evaluation) -> Report:
     ours = result.rankings[0]
     return Report(
         "Placing new concepts",
         f"{result.scored:,} of {result.submitted:,} new concepts have a parent in the older release, and are "
         "scored. Small figures are 95% bootstrap intervals.",
         {"Hits@1": ours.hits_at_1, "Hits@10": ours.hits_at_10, "Mean reciprocal rank": ours.mrr},
-        [_ranking(result), _curation(result), *([] if history is None else [plots.training(history)])],
+        [_ranking(result), _curation(result), plots.training(result.history)],
     )
 
 

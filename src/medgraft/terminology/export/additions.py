@@ -50,10 +50,13 @@ class Additions:
     moves: tuple[Move, ...]
     names: Mapping[str, str]
     """The name of every concept that is mentioned, old or new."""
+    synonyms: tuple[NewConcept, ...] = ()
+    """Further synonyms of existing concepts, each as a concept with no name or parent."""
 
     def refuse(self, fault_of: Callable[[NewConcept], str | None]) -> None:
         """Stop at the first concept with a fault, naming the other rows so that one edit can mend all."""
-        faults = [(concept, fault) for concept in self.concepts if (fault := fault_of(concept))]
+        worded = (*self.concepts, *self.synonyms)
+        faults = [(concept, fault) for concept in worded if (fault := fault_of(concept))]
         if faults:
             (first, fault), *others = faults
             also = f" (likewise {name_rows([concept.row for concept, _ in others])})" if others else ""

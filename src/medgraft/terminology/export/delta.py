@@ -60,11 +60,13 @@ def write_delta(
     """`description_ids` issues an SCTID for each of some texts that identify descriptions."""
     additions.forbid("\t", "a tab", "RF2")
     rows = []
-    for concept in additions.concepts:
+    for concept in (*additions.concepts, *additions.synonyms):
         name = concept.name.rpartition("(")[0].rstrip() if concept.name_tag else concept.name
         rows.append((int(concept.id), name, concept.semantic_tag, list(concept.synonyms), concept.definition))
     concepts = pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(active=True, primitive=True)
-    terms = terms_of(concepts)
+    # An existing concept, which has no name here, gains only its synonyms.
+    terms = terms_of(concepts).filter(pl.col("term") != "")
+    concepts = concepts.head(len(additions.concepts))
     purposes = [repr((package.language, *row)) for row in terms.select("conceptId", "typeId", "term").rows()]
     terms = terms.with_columns(id=pl.Series(description_ids(purposes)).cast(pl.Int64))
     # A move is a further axiom. The concept's own stay, and the classifier drops what becomes redundant.

@@ -37,6 +37,8 @@ _TEXT_WRITERS: dict[str, Callable[[Path, Additions], None]] = {
 }
 FORMATS = (*_TEXT_WRITERS, "rf2")
 _BY_EXTENSION = {".tsv": "robot", ".csv": "robot", ".obo": "obo", ".kgcl": "kgcl", ".zip": "rf2"}
+# The newest format of a placement model, all of which keep their terminology alike.
+_MODEL_FORMAT = 2
 _CONTROL = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 
 
@@ -106,7 +108,7 @@ def export_concepts(
     package = delta_package(terminology.release, namespace, module) if format == "rf2" else None
     plan = plan_additions(terminology, requests)
     concepts = plan.additions.concepts
-    if not concepts:
+    if not (concepts or plan.additions.synonyms):
         reasons = ", ".join(dict.fromkeys(plan.left_out.values()))
         source = f" in {placed}" if isinstance(placed, str | os.PathLike) else ""
         raise MedgraftError(f"Every request{source} is left out ({reasons}); give one a parent to export it.")
@@ -158,7 +160,7 @@ def _open(release: Terminology | Trained | PathLike) -> Terminology:
         return release.terminology
     if not is_model(release):
         return read_terminology(release)
-    manifest = read_manifest(release, "placement", 1)
+    manifest = read_manifest(release, "placement", _MODEL_FORMAT)
     return Terminology.load(Path(release).expanduser() / "terminology", Release(**manifest["release"]))
 
 
@@ -192,7 +194,8 @@ def _outcomes(
 def _report(outcomes: Iterable[Outcome]) -> None:
     groups: dict[tuple[str, str], list[int]] = {}
     for outcome in outcomes:
-        if reason := outcome.left_out or outcome.note:
-            groups.setdefault(("Left out" if outcome.left_out else "Check", reason), []).append(outcome.row)
+        left_out = None if outcome.left_out == "synonym" else outcome.left_out
+        if reason := left_out or outcome.note:
+            groups.setdefault(("Left out" if left_out else "Check", reason), []).append(outcome.row)
     for (verb, reason), rows in groups.items():
         log.warning("%s %s (%s): %s.", verb, count(len(rows), "request"), reason, name_rows(rows))

@@ -42,9 +42,10 @@ def _changes(additions: Additions, java: bool) -> Iterator[str]:
         # Its grammar has no escape, and takes no other quotes around a label, synonym or definition.
         remedy = "write it as ’, or use --format kgcl-java"
         additions.forbid("'", "an apostrophe", "KGCL's Python dialect", remedy)
-    for concept in additions.concepts:
+    for concept in (*additions.concepts, *additions.synonyms):
         node = _node(concept.id, java)
-        yield f"create {'class' if java else 'node'} {node} {quoted(concept.name)}"
+        if concept.name:
+            yield f"create {'class' if java else 'node'} {node} {quoted(concept.name)}"
         if concept.definition:
             yield f"add definition {quoted(concept.definition)} to {node}"
         yield from (f"create exact synonym {quoted(synonym)} for {node}" for synonym in concept.synonyms)

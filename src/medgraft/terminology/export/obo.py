@@ -34,6 +34,9 @@ def _lines(additions: Additions) -> Iterator[str]:
             yield f"def: {quoted(concept.definition)} []"
         yield from (f"synonym: {quoted(synonym)} EXACT []" for synonym in concept.synonyms)
         yield from (f"is_a: {mention(parent)}" for parent in concept.parents)
+    for concept in additions.synonyms:
+        yield from opening(concept.id)
+        yield from (f"synonym: {quoted(synonym)} EXACT []" for synonym in concept.synonyms)
     # Stanzas with the same id merge, so a second one adds a parent. It cannot take one away.
     for move in additions.moves:
         yield from opening(move.id)

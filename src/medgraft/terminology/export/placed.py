@@ -20,6 +20,7 @@ _COLUMNS = (
     Column("definition"),
     Column("synonyms"),
     Column("duplicate_of"),
+    Column("synonym_of"),
     Column("proposal"),
     Column("proposed_parents", ("proposed_parent",)),
     Column("proposed_children"),
@@ -45,6 +46,8 @@ class PlacedRequest:
     children: tuple[str, ...]
     duplicate_of: str
     semantic_tag: str
+    is_synonym: bool = False
+    """Whether its words are to be added to `duplicate_of`."""
 
 
 def read_placed(placed: PathLike | Iterable[Placed] | Placed) -> list[PlacedRequest]:
@@ -87,8 +90,9 @@ def _request(row: Row, place: str) -> PlacedRequest:
         synonyms=tuple(text for text in dict.fromkeys(cell_items(row.cells.get("synonyms"))) if text != name),
         parents=references("parents"),
         children=references("children"),
-        duplicate_of=row.text("duplicate_of").replace("\\|", "|"),
+        duplicate_of=(row.text("synonym_of") or row.text("duplicate_of")).replace("\\|", "|"),
         semantic_tag=(row.text("semantic_tag") or str(proposal.get("semantic_tag") or "")).strip("() "),
+        is_synonym=bool(row.text("synonym_of")),
     )
 
 

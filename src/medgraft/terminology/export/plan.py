@@ -1,8 +1,8 @@
 """Settling which requests become concepts, under which parents, and which concepts move under them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,7 +46,7 @@ class _Batch:
         for index, request in enumerate(self.requests):
             self.by_name.setdefault(name_key(request.name), []).append(index)
             if request.duplicate_of:
-                self.left_out[index] = "duplicate"
+                self.left_out[index] = "synonym" if request.is_synonym else "duplicate"
             elif not request.name:
                 self.left_out[index] = "no name"
             elif not request.parents:
@@ -141,7 +141,7 @@ def plan_additions(terminology: Terminology, requests: Sequence[PlacedRequest]) 
 
     tags = terminology.table["semantic_tag"].to_list() + [None] * len(requests)
     known_tags = {tag.lower(): tag for tag in set(tags) if tag}
-    concepts = []
+    concepts, further = [], _synonyms(batch, parents, known_tags, notes)
     for node, uppers in parents.items():
         request = requests[node - size]
         ending = re.search(r"\S\s+\(([^()]+)\)$", request.name)
@@ -157,7 +157,7 @@ def plan_additions(terminology: Terminology, requests: Sequence[PlacedRequest]) 
                 id_of(node),
                 request.name,
                 tuple(map(id_of, uppers)),
-                request.synonyms,
+                request.synonyms + (further.pop(node).synonyms if node in further else ()),
                 request.definition,
                 tag,
                 request.place,
@@ -171,7 +171,37 @@ def plan_additions(terminology: Terminology, requests: Sequence[PlacedRequest]) 
             graph.above(uppers).intersection(row(terminology.hierarchy.parents, child).tolist())
         )
         moves.append(Move(id_of(child), tuple(map(id_of, uppers)), tuple(map(id_of, redundant))))
-    return Plan(Additions(tuple(concepts), tuple(moves), names), dict(sorted(left_out.items())), notes)
+    synonyms = tuple(replace(each, id=id_of(node)) for node, each in further.items())
+    additions = Additions(tuple(concepts), tuple(moves), names, synonyms)
+    return Plan(additions, dict(sorted(left_out.items())), notes)
+
+
+def _synonyms(
+    batch: _Batch, exported: Container[int], tags: Container[str], notes: dict[int, str]
+) -> dict[int, NewConcept]:
+    """The words that each node gains from the requests that are its synonyms."""
+    size, gained = len(batch.terminology), dict[int, NewConcept]()
+    for index, request in enumerate(batch.requests):
+        if not request.is_synonym:
+            continue
+        node = batch.node(request.duplicate_of, request)
+        if node >= size and node not in exported:
+            notes[index] = "the request that it is a synonym of was left out"
+            continue
+        target = batch.terminology.concept(node) if node < size else batch.requests[node - size]
+        entry = gained.get(node) or NewConcept("", "", (), place=request.place, row=request.row)
+        term, _, ending = request.name.removesuffix(")").rpartition(" (")
+        offered = (term if term and ending.lower() in tags else request.name, *request.synonyms)
+        fresh: dict[str, str] = {}
+        for text in filter(None, offered):
+            fresh.setdefault(name_key(text), text)
+        for text in (target.name, *target.synonyms, *entry.synonyms):
+            fresh.pop(name_key(text), None)
+        if fresh:
+            gained[node] = replace(entry, synonyms=(*entry.synonyms, *fresh.values()))
+        else:
+            notes[index] = "its concept has these words already"
+    return gained
 
 
 def _attached(wanted: dict[int, list[int]], size: int) -> dict[int, list[int]]:

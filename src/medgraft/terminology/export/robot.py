@@ -21,7 +21,7 @@ _COLUMNS = [
 def write_robot(path: Path, additions: Additions) -> None:
     """A moved concept has a row with only its id and its new parents."""
     additions.refuse(_formula)
-    rows = [_row(concept) for concept in additions.concepts]
+    rows = [_row(concept) for concept in (*additions.concepts, *additions.synonyms)]
     rows += [[owl_name(move.id, _FORMAT), "", "", "", _names(move.parents)] for move in additions.moves]
     width = max(map(len, rows))
     columns = _COLUMNS + [("Synonym", _SYNONYM)] * (width - len(_COLUMNS))
