@@ -50,11 +50,10 @@ def fine_tuning(encoder, terminology):
     return task, stock, rows, partial(transformers.DataCollatorWithPadding, model.tokenizer)
 
 
-def pretraining(encoder, documents, folder, *, paired):
+def pretraining(encoder, documents, *, paired):
     model = LanguageModel(encoder)
-    Corpus.write(documents, model.tokenise, folder)
     shape = {"batch_size": 64, "max_tokens": 128} if paired else {"batch_size": 8, "max_tokens": 512}
-    task = Objectives(model, Corpus.open(folder), paired=paired, **shape)
+    task = Objectives(model, Corpus.of(documents, model.tokenise), paired=paired, **shape)
     task.held_out = task.held_out[: 4 * shape["batch_size"]]
     stock, random = model.model, np.random.default_rng(0)
     if not paired:
@@ -117,8 +116,8 @@ def main():
     encoder, steps = arguments.encoder, arguments.steps
     work = {
         "fine-tuning": (steps, lambda: fine_tuning(encoder, hpo)),
-        "concepts": (steps // 6, lambda: pretraining(encoder, concept_documents(hpo), folder, paired=True)),
-        "notes": (steps // 10, lambda: pretraining(encoder, notes[:200], folder, paired=False)),
+        "concepts": (steps // 6, lambda: pretraining(encoder, concept_documents(hpo), paired=True)),
+        "notes": (steps // 10, lambda: pretraining(encoder, notes[:200], paired=False)),
     }
     for name in arguments.work:
         count, make = work[name]
@@ -126,9 +125,7 @@ def main():
         ways |= {"Trainer, padded to 128": PADDED_STEPS} if name == "fine-tuning" else {}
         ours = None
         for way, length in ways.items():
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = Path(scratch)
-                rate, loss = measure(make, way, length)
+            rate, loss = measure(make, way, length)
             ours = ours or rate
             print(f"| {name} | {way} | {length} | {rate:.1f} | {ours / rate:.1f}× | {loss:.3f} |", flush=True)
 

@@ -20,7 +20,7 @@ MARKER = "Zebulon Quixworth"
 @pytest.fixture
 def notes(tmp_path):
     text = (
-        f"Patient: {MARKER}\nMr. {MARKER} has a chronic kidney cyst with nephrosis. "
+        f"Patient: {MARKER}\nMr. {MARKER} has a kidney cyst with nephrosis, mild nephrosis, no nephrosis. "
         + "acute skin ulcer " * 30
     )
     rows = [
@@ -67,7 +67,7 @@ def test_notes_are_deidentified_and_tokenised_once(run, notes, tiny_encoder, tmp
     assert "rarewordx" not in tokenizer.get_vocab()
     assert not any(Path(os.environ["XDG_DATA_HOME"]).rglob("*.key"))
 
-    monkeypatch.setattr("medgraft.training.corpus.Corpus.write", None)
+    monkeypatch.setattr("medgraft.training.corpus.Corpus.of", None)
     assert "Reusing the tokens" in run("pretrain", notes, "-o", tmp_path / "b", *options).err
     assert same_weights(tmp_path / "a", tmp_path / "b")
 
@@ -92,7 +92,10 @@ def test_identifiable_tokens_are_kept_only_on_request(notes, tiny_encoder, tmp_p
     [
         ("id,text\n1,kidney cyst\n", [], "two patients"),
         ("id,text\n" + "1,kidney cyst\n" * 9, ["--new-words", 5], "fewer patient ids"),
-        (f"{MARKER},b\n1,2\n", [], "neither as notes nor as a terminology"),
+        (f"{MARKER},b\n1,2\n", [], "has no text column"),
+        ("id,name,parent,notes\nA,a,,x\nB,b,A,y\n", [], "could hold a terminology or notes"),
+        (f"id,name,parent_id,story\n1,{MARKER},,x\n2,b,1,y\n", [], "could hold a terminology or notes"),
+        ("id,text\n1,\n2,\n", [], "has any text"),
         ("id,text\n1,a\n2,b\n", ["--epochs", 0], "epochs must be 1 or more"),
         ("id,text\n1,a\n2,b\n", ["--root", "x", "--kind", "notes"], "give one kind"),
     ],
@@ -104,7 +107,11 @@ def test_mistakes_get_one_sentence(run, tiny_encoder, tmp_path, content, options
     assert not (tmp_path / "e").exists()
 
 
-def test_the_encoder_is_not_overwritten(notes, tiny_encoder):
+def test_nothing_else_is_overwritten(notes, tiny_encoder, model, tmp_path):
+    with pytest.raises(medgraft.MedgraftError, match="holds a placement model"):
+        medgraft.pretrain(notes, model, encoder=tiny_encoder)
+    with pytest.raises(medgraft.MedgraftError, match="overwrite"):
+        medgraft.pretrain(notes, tmp_path / "e", encoder=tiny_encoder, tokens=tmp_path / "e/tokens")
     with pytest.raises(medgraft.MedgraftError, match="overwrite"):
         medgraft.pretrain(notes, tiny_encoder, encoder=tiny_encoder)
 

@@ -99,7 +99,6 @@ def test_new_words_and_both_heads_survive_saving(folder, tmp_path):
     ((_, token),) = loaded.tokenise(["ear nephrosis"])
     assert token not in loaded.tokenise(["hydronephrosis"])[0]
     torch.testing.assert_close(loaded.base.get_input_embeddings().weight[token], expected)
-    assert not loaded.word_head_is_new
     states = torch.randn(2, 32)
     torch.testing.assert_close(loaded.word_logits(states), model.word_logits(states))
     odds = [CrossEncoder(each, 128).log_odds(TEXTS, TEXTS[::-1]) for each in (model, loaded)]

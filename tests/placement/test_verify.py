@@ -228,3 +228,64 @@ def test_the_documented_command_for_a_full_snomed_release(run, releases, tiny_en
         *("--strategy", 2, "--pretrain-steps", 2, "--encoder", tiny_encoder),
     )
     assert "paper, strategy 2: 10 real and as many false links" in done.out
+
+
+@pytest.fixture(scope="module")
+def coded(tiny_encoder, tmp_path_factory):
+    rows = "id,name,parent\n100001,disorder,\nK00.1,kidney disorder,100001\n100013,kidney cyst,K00.1"
+    rows += "\n5,ear,100001"
+    (path := tmp_path_factory.mktemp("coded") / "t.csv").write_text(rows)
+    return Placer.fit(medgraft.read_terminology(path), encoder=tiny_encoder)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"parent": "K00.1 |kidney disorder|", "child": "100013 |Renal cyst|"},
+        {"parent": "k00.1 kidney disorder", "child": "kidney cyst (100013)"},
+        {"parent": "K00.1 ! kidney", "child": 100013.0},
+        {"Parent ID": "", "Parent name": "kidney disorder", "Child ID": "100013", "Child name": "Renal cyst"},
+        {"parent_id": "K00.1", "parent": "", "Preferred term": "kidney cyst"},
+        {"parent": "K00.1", "parent name": "kidney disorder", "child id": "100013"},
+    ],
+)
+def test_ids_count_however_they_are_written(coded, row):
+    (verdict,) = coded.verify([row])
+    assert (verdict.parent_id, verdict.child_id, verdict.direct, verdict.source) == (
+        "K00.1",
+        "100013",
+        True,
+        "release",
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        ({"parent": "K99.9", "child": "boil"}, "no concept"),
+        ({"parent": "ear", "child": "1.00013E+05"}, "no concept"),
+        ({"parent": "ear; kidney cyst", "child": "boil"}, "several parents"),
+        ({"parent 1": "K00.1", "parent 2": "ear", "child": "boil"}, "several parents"),
+        ({"parent id": "K00.1", "parent name": "ear", "child": "boil"}, "different concepts"),
+        ({"parent": "ear", "child": "5 alpha boil"}, None),
+        ({"parent": "ear", "child": "boil", "child id": "999999"}, None),
+    ],
+)
+def test_a_doubtful_reference_gets_a_reason_and_a_new_name_an_answer(coded, row, problem):
+    (verdict,) = coded.verify([row])
+    assert problem in verdict.problem if problem else (verdict.source, verdict.child_id) == ("model", None)
+
+
+def test_a_stray_quote_loses_no_row(coded, tmp_path):
+    (tmp_path / "p.csv").write_text('parent,child\near,"boil\nkidney disorder,cyst"\near,sore\n')
+    with pytest.raises(MedgraftError, match="stray quote"):
+        coded.verify(tmp_path / "p.csv")
+
+
+def test_a_saved_paper_model_retrains_from_the_heads_it_started_with(releases, tiny_encoder, tmp_path):
+    from medgraft.encoder.language_model import LanguageModel
+
+    LanguageModel(tiny_encoder, seed=9).save(tmp_path / "bert")
+    (first := Placer.fit(releases[0], encoder=tmp_path / "bert", **FAST)).save(tmp_path / "m")
+    shutil.rmtree(tmp_path / "bert")
+    assert Placer.load(tmp_path / "m").update(releases[0]).history == first.history

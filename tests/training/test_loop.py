@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medgraft import MedgraftError
-from medgraft.training import Schedule, resumable
+from medgraft.training import Schedule, one_run, resumable
 from medgraft.training.loop import Task, shuffled_batches, train
 
 
@@ -122,3 +122,11 @@ def test_a_linear_schedule_reaches_its_rate_and_wastes_no_step(steps, warmup):
 def test_a_plateau_halves_the_rate_down_to_its_floor():
     schedule = Schedule(learning_rate=0.4, decay="plateau", min_learning_rate=0.15)
     assert [schedule.rate(0, 9, setbacks) for setbacks in range(3)] == [0.4, 0.2, 0.15]
+
+
+def test_a_finished_stage_is_kept_while_its_run_goes_on():
+    with one_run():
+        with resumable("data") as folder:
+            train(Line(), Schedule(1), checkpoints=folder)
+        assert folder.exists()
+    assert not folder.exists()

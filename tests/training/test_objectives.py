@@ -16,10 +16,10 @@ def letters(texts):
 
 
 @pytest.fixture(scope="module")
-def task(toy_releases, tiny_encoder, tmp_path_factory):
-    model, folder = LanguageModel(tiny_encoder), tmp_path_factory.mktemp("tokens")
-    Corpus.write(concept_documents(medgraft.read_terminology(toy_releases[1])), model.tokenise, folder)
-    return Objectives(model, Corpus.open(folder), paired=True, batch_size=16, max_tokens=128)
+def task(toy_releases, tiny_encoder):
+    model = LanguageModel(tiny_encoder)
+    corpus = Corpus.of(concept_documents(medgraft.read_terminology(toy_releases[1])), model.tokenise)
+    return Objectives(model, corpus, paired=True, batch_size=16, max_tokens=128)
 
 
 def test_a_concepts_document_is_its_parents_itself_and_its_children(toy_releases):
@@ -32,18 +32,21 @@ def test_a_concepts_document_is_its_parents_itself_and_its_children(toy_releases
 
 @given(st.lists(st.text("ab", max_size=40), max_size=6), st.integers(1, 12))
 def test_windows_hold_every_token_once(tmp_path_factory, texts, size):
-    Corpus.write([Document([text]) for text in texts], letters, folder := tmp_path_factory.mktemp("corpus"))
+    Corpus.of([Document([text]) for text in texts], letters).save(folder := tmp_path_factory.mktemp("corpus"))
     corpus = Corpus.open(folder)
     pieces = [corpus.tokens[start:end] for _, start, end in corpus.windows(size)]
     assert all(0 < len(piece) <= size for piece in pieces)
     assert "".join(chr(token) for piece in pieces for token in piece) == "".join(texts)
 
 
-def test_a_patient_is_held_out_whole(tiny_encoder, tmp_path):
+@pytest.mark.parametrize("last", [1, 2, 6])
+def test_a_patient_is_held_out_whole_but_never_one_who_has_most_notes(tiny_encoder, last):
     model = LanguageModel(tiny_encoder)
-    Corpus.write([Document(["kidney cyst " * 50], f"p{n % 7}") for n in range(40)], model.tokenise, tmp_path)
-    task = Objectives(model, Corpus.open(tmp_path), paired=False, batch_size=4, max_tokens=512)
-    assert len(set(task.held_out[:, 0])) == 1
+    corpus = Corpus.of(
+        [Document(["kidney cyst " * 50], f"p{min(n // 2, last)}") for n in range(40)], model.tokenise
+    )
+    task = Objectives(model, corpus, paired=False, batch_size=4, max_tokens=512)
+    assert len(task.held_out) * 19 == len(task.training_examples)
     assert set(task.held_out[:, 0]).isdisjoint(task.training_examples[:, 0])
 
 
@@ -68,8 +71,8 @@ def test_half_the_second_segments_are_the_real_ones(task):
     assert all(first & second for (first, second), real in zip(sides, is_next, strict=True) if real)
 
 
-def test_a_new_word_needs_five_patients_and_lower_case():
-    documents = [Document(["ocrelizumab by Quillfeather"], f"p{n}") for n in range(5)]
-    documents += [Document(["zanzibar " * 9], f"p{n % 4}") for n in range(50)]
-    documents += [Document(["nameless"]) for _ in range(9)]
+def test_a_new_word_needs_five_patients_lower_case_and_several_contexts():
+    documents = [Document([f"{n} ocrelizumab, {n} Quillfeather, by jbrannigan"], f"p{n}") for n in range(5)]
+    documents += [Document([f"{n} zanzibar"], f"p{n % 4}") for n in range(50)]
+    documents += [Document([f"{n} nameless"]) for n in range(9)]
     assert frequent_words(documents, letters, 10) == ["ocrelizumab"]

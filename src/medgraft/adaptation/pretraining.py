@@ -67,7 +67,8 @@ def pretrain(
     check_size("number of tokens", max_tokens, 8)
     check_size("number of new words", new_words, 0)
     local = Path(encoder).expanduser()
-    check_model_output(output, local if local.is_dir() else None, roster, getattr(source, "path", None))
+    inputs = local if local.is_dir() else None, roster, tokens, getattr(source, "path", None)
+    check_model_output(output, *inputs, kind=KIND)
     documents = as_source(source, deidentify=deidentify, roster=roster)
     shape = {
         "batch_size": batch_size or documents.batch_size,
@@ -82,10 +83,8 @@ def pretrain(
 
     chosen = choose_device(device)
     model = LanguageModel(encoder, seed=seed)
-    with (
-        tokenised(documents, model, new_words, tokens) as (corpus, words),
-        resumable(documents.content, str(encoder), shape, new_words, schedule) as checkpoints,
-    ):
+    corpus, words = tokenised(documents, model, new_words, tokens)
+    with resumable(documents.content, str(encoder), shape, new_words, schedule) as checkpoints:
         task = Objectives(model, corpus, paired=documents.paired, **shape)
         before = validation(task, chosen)
         history = train(task, schedule, device=chosen, checkpoints=checkpoints, label="Pre-training")

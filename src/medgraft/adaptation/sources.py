@@ -5,15 +5,17 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from medgraft.base.errors import MedgraftError, count
 from medgraft.base.inputs import PathLike, existing, reading
+from medgraft.base.table_header import locate
+from medgraft.base.table_reader import read_headings
 from medgraft.notes import Note, Notes, Rejection, read_notes
 from medgraft.terminology import Terminology, read_terminology
+from medgraft.terminology.plain_table import COLUMNS
 from medgraft.training.corpus import Document
 from medgraft.training.documents import concept_documents
 from medgraft.training.vocabulary import FEWEST_GROUPS
@@ -46,7 +48,7 @@ class Texts:
         self._notes = notes if isinstance(notes, Notes) else list(notes)
         self._roster, self.identifying = roster, not deidentify
         self._patients: set[str] = set()
-        digest = hashlib.sha256(bytes([deidentify]))
+        digest, has_text = hashlib.sha256(bytes([deidentify])), False
         if roster:
             with reading(existing(roster)):
                 digest.update(existing(roster).read_bytes())
@@ -54,27 +56,27 @@ class Texts:
             if not isinstance(note, Note):
                 raise MedgraftError(f"A {type(note).__name__} is not a note; open notes with read_notes.")
             digest.update(json.dumps([note.patient_id, str(note.date), note.text]).encode())
+            has_text = has_text or bool(note.text.strip())
             if note.patient_id and len(self._patients) < FEWEST_GROUPS:
                 self._patients.add(note.patient_id)
         self.content = digest.hexdigest()
+        if isinstance(notes, Notes):
+            _report(notes.rejected)
+        if not has_text:
+            raise MedgraftError("None of the notes has any text; check the export and its text column.")
 
     def documents(self) -> Iterator[Document]:
         from medgraft.deid import Deidentifier
 
         notes = self._notes
-        given = notes.entries() if isinstance(notes, Notes) else notes
-        entries: Iterable[Any] = given if self.identifying else Deidentifier(self._roster).tagged(notes)
         rejected = []
-        for entry in entries:
+        for entry in notes if self.identifying else Deidentifier(self._roster).tagged(notes):
             if isinstance(entry, Rejection):
                 rejected.append(entry)
             else:
                 yield Document([entry.text], entry.patient_id)
-        if rejected:
-            first = rejected[0]
-            log.warning(
-                "Left out %s, such as %s: %s.", count(len(rejected), "note"), first.place, first.reason
-            )
+        if len(rejected) > len(getattr(notes, "rejected", ())):  # more than the reader's, which are reported
+            _report(rejected)
 
     def vocabulary_documents(self, documents: Iterable[Document]) -> Iterable[Document]:
         if len(self._patients) < FEWEST_GROUPS:
@@ -83,6 +85,12 @@ class Texts:
                 "give that column, or add no words."
             )
         return (document for document in documents if document.group)
+
+
+def _report(rejected: list[Rejection]) -> None:
+    if rejected:
+        first = rejected[0]
+        log.warning("Left out %s, such as %s: %s.", count(len(rejected), "note"), first.place, first.reason)
 
 
 def as_source(source: Any, *, deidentify: bool, roster: PathLike | None) -> Concepts | Texts:
@@ -98,16 +106,25 @@ def as_source(source: Any, *, deidentify: bool, roster: PathLike | None) -> Conc
 
 
 def open_source(path: Path) -> Terminology | Notes:
-    """Notes if the file reads as notes, since those get de-identified; otherwise a terminology."""
-    if not (path.is_dir() and any(path.rglob("*sct2_*"))):
-        with suppress(MedgraftError):
-            notes = read_notes(path)
-            if any(isinstance(entry, Note) for entry in islice(notes.entries(), 1000)):
-                return notes
-    try:
+    """Whichever the file is. A guess could train on identifiable text, so doubt is an error."""
+    if path.is_dir() and any(path.rglob("*sct2_*")):
         return read_terminology(path)
+    notes, entries, fault = read_notes(path), 0, ""
+    try:
+        entries = len(list(islice(notes.entries(), 2)))
+    except MedgraftError as error:
+        fault = str(error)
+    try:
+        terminology = read_terminology(path)
     except MedgraftError:  # its message may quote the file, which may hold notes
-        raise MedgraftError(
-            f"{path} reads neither as notes nor as a terminology; "
-            "say which it is, with --kind or by read_notes or read_terminology, to see why."
-        ) from None
+        if entries:
+            return notes
+        raise MedgraftError(f"{fault} If it is a terminology, add --kind terms to see its fault.") from None
+    if entries > 1 or (terminology.release.format == "table" and _has_other_columns(path)):
+        raise MedgraftError(f"{path} could hold a terminology or notes; add --kind terms or --kind notes.")
+    return terminology
+
+
+def _has_other_columns(path: Path) -> bool:
+    headings = [heading for heading in read_headings(path, COLUMNS) if heading]
+    return len(headings) > len(locate(headings, COLUMNS))

@@ -3,8 +3,7 @@
 import json
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from medgraft.adaptation.sources import Concepts, Texts
 from medgraft.base.inputs import PathLike
 from medgraft.base.outputs import atomic, cache_folder
 from medgraft.training.corpus import Corpus, Document
-from medgraft.training.runs import fingerprint
+from medgraft.training.runs import fingerprint, is_main_process
 from medgraft.training.vocabulary import frequent_words
 
 if TYPE_CHECKING:
@@ -21,37 +20,35 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@contextmanager
 def tokenised(
     source: Concepts | Texts, model: "LanguageModel", new_words: int, home: PathLike | None
-) -> Iterator[tuple[Corpus, list[str]]]:
+) -> tuple[Corpus, list[str]]:
     """The source's tokens, and the words that were added to `model` for it.
 
     Tokens spell out their text, so those of notes that were not de-identified are kept only in a `home`
     that the user named.
     """
-    with ExitStack() as stack:
-        if home is None and source.identifying:
-            home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        folder = Path(home or cache_folder() / "tokens").expanduser()
-        folder /= fingerprint(source.content, model.vocabulary_id, new_words)
-        if (folder / "words.json").exists():
-            log.info("Reusing the tokens in %s.", folder)
-            model.add_words(words := json.loads((folder / "words.json").read_bytes()))
-        else:
-            with atomic(folder) as draft:
-                draft.mkdir(mode=0o700)
-                words = _write(source, model, new_words, draft)
-                (draft / "words.json").write_text(json.dumps(words))
-        yield Corpus.open(folder), words
+    if home is None and source.identifying:
+        return _tokenise(source, model, new_words)
+    folder = Path(home or cache_folder() / "tokens").expanduser()
+    folder /= fingerprint(source.content, model.vocabulary_id, new_words)
+    if (folder / "words.json").exists():
+        log.info("Reusing the tokens in %s.", folder)
+        return Corpus.open(folder), model.add_words(json.loads((folder / "words.json").read_bytes()))
+    corpus, words = _tokenise(source, model, new_words)
+    if is_main_process():
+        with atomic(folder) as draft:
+            draft.mkdir(mode=0o700)
+            corpus.save(draft)
+            (draft / "words.json").write_text(json.dumps(words))
+    return corpus, words
 
 
-def _write(source: Concepts | Texts, model: "LanguageModel", new_words: int, folder: Path) -> list[str]:
+def _tokenise(source: Concepts | Texts, model: "LanguageModel", new_words: int) -> tuple[Corpus, list[str]]:
     if not new_words:
-        Corpus.write(source.documents(), model.tokenise, folder)
-        return []
+        return Corpus.of(source.documents(), model.tokenise), []
     # The text is needed twice, and de-identifying it takes far longer than reading it back.
-    with tempfile.TemporaryFile("w+", dir=folder) as spool:
+    with tempfile.TemporaryFile("w+") as spool:
 
         def stored() -> Iterable[Document]:
             spool.seek(0)
@@ -59,7 +56,5 @@ def _write(source: Concepts | Texts, model: "LanguageModel", new_words: int, fol
 
         for_words = source.vocabulary_documents(stored())
         spool.writelines(json.dumps([each.segments, each.group]) + "\n" for each in source.documents())
-        words = frequent_words(for_words, model.tokenise, new_words)
-        model.add_words(words)
-        Corpus.write(stored(), model.tokenise, folder)
-    return words
+        words = model.add_words(frequent_words(for_words, model.tokenise, new_words))
+        return Corpus.of(stored(), model.tokenise), words

@@ -20,8 +20,8 @@ def is_model(path: PathLike) -> bool:
     return (Path(path).expanduser() / MANIFEST).is_file()
 
 
-def check_model_output(path: PathLike, *inputs: PathLike | None) -> None:
-    """Refuse to replace anything but an empty folder or an earlier model with nothing added to it."""
+def check_model_output(path: PathLike, *inputs: PathLike | None, kind: str | None = None) -> None:
+    """Refuse to replace anything but an empty folder or an earlier model of this kind, with nothing added."""
     check_output(path, *inputs)
     folder = Path(path).expanduser()
     if not folder.exists():
@@ -29,12 +29,14 @@ def check_model_output(path: PathLike, *inputs: PathLike | None) -> None:
     own = _manifest(folder)["files"] if is_model(folder) else {}
     if not folder.is_dir() or any(name not in own for name in _files(folder)):
         raise MedgraftError(f"{path} exists and holds something other than a model; choose another name.")
+    if kind and is_model(folder) and (other := _manifest(folder)["kind"]) != kind:
+        raise MedgraftError(f"{path} holds a {other} model, which would be lost; choose another name.")
 
 
 @contextmanager
 def writing_model(path: PathLike, kind: str, format_version: int, about: Mapping[str, Any]) -> Iterator[Path]:
     """Yield a folder to fill; it appears at `path`, with its manifest, once it is whole."""
-    check_model_output(path)
+    check_model_output(path, kind=kind)
     with atomic(path) as draft:
         draft.mkdir()
         yield draft

@@ -72,7 +72,7 @@ def pretrain(
     from medgraft.adaptation.sources import open_source
     from medgraft.base.inputs import existing
     from medgraft.base.model_folder import check_model_output
-    from medgraft.notes import read_notes
+    from medgraft.notes import Notes, read_notes
     from medgraft.terminology import read_terminology
     from medgraft.training import is_main_process
 
@@ -106,4 +106,5 @@ def pretrain(
         )
         print_table(["Held-out loss", "Before", "After"], rows)
     trained = f"{count(int(result.history[-1]['step']), 'step')} on {count(result.tokens, 'token')}"
+    trained += " of notes" if isinstance(opened, Notes) else " of a terminology"
     log.info("Took %s, added %s and wrote %s.", trained, count(len(result.new_words), "word"), output)

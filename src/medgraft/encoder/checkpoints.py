@@ -57,11 +57,6 @@ def _snapshot(name: str, weights: str, cached: bool) -> Path | None:
 
 def load(folder: Path, architecture: Any = transformers.AutoModel) -> tuple[Any, Any]:
     """The tokenizer and the float32 model, ready for inference."""
-    return load_reporting(folder, architecture)[:2]
-
-
-def load_reporting(folder: Path, architecture: Any) -> tuple[Any, Any, set[str]]:
-    """As `load`, with the names of the weights that the folder lacks and that were made anew."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     config = read_config(folder)
@@ -77,7 +72,7 @@ def load_reporting(folder: Path, architecture: Any) -> tuple[Any, Any, set[str]]
         raise MedgraftError(
             f"{folder} has no tokenizer vocabulary; copy the model's tokenizer files into it."
         )
-    missing = set(report["missing_keys"])
+    missing = report["missing_keys"]  # a head may be missing, and is made anew
     inside = "" if model.base_model is model else f"{model.base_model_prefix}."
     if lost := sorted(name for name in missing if name.startswith(inside) and "pooler" not in name):
         raise MedgraftError(
@@ -87,7 +82,7 @@ def load_reporting(folder: Path, architecture: Any) -> tuple[Any, Any, set[str]]
         raise MedgraftError(
             f"{folder} has more words than word vectors; give the model's own tokenizer files."
         )
-    return tokenizer, model.eval(), missing
+    return tokenizer, model.eval()
 
 
 def read_config(folder: Path) -> Any:

@@ -37,12 +37,11 @@ class LanguageModel(torch.nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             architecture = BertForPreTraining if self._is_bert else AutoModelForMaskedLM
-            self.tokenizer, self.model, missing = checkpoints.load_reporting(folder, architecture)
+            self.tokenizer, self.model = checkpoints.load(folder, architecture)
             # Only BERT has a place for this head in its own files.
             self.next_head = None if self._is_bert else _next_head(config.hidden_size, folder / _NEXT_HEAD)
         if self.tokenizer.mask_token_id is None or self.tokenizer.cls_token_id is None:
             raise MedgraftError(f"The model '{name}' has no mask or class token; choose a BERT-like encoder.")
-        self.word_head_is_new = any("pooler" not in key and "seq_relationship" not in key for key in missing)
         self.template = Template.of(self.tokenizer)
         self.longest_input = checkpoints.longest_input(config)
         self.eval()
@@ -88,15 +87,16 @@ class LanguageModel(torch.nn.Module):
     def start_word_head(self, counts: NDArray[np.integer]) -> None:
         """Let a new head begin from each token's frequency, so that its first errors spare the encoder."""
         bias = self.model.get_output_embeddings().bias
-        if self.word_head_is_new and bias is not None:
+        if bias is not None and not bias.any():
             bias[: len(counts)] = torch.from_numpy(np.log((counts + 0.1) / (counts + 0.1).mean()))
-        self.word_head_is_new = False
 
     @torch.no_grad()
-    def add_words(self, words: Sequence[str]) -> None:
-        """Make each word one token, whose vector starts as the mean of its pieces'."""
+    def add_words(self, words: Sequence[str]) -> list[str]:
+        """Make each word one token, whose vector starts as the mean of its pieces'. Returns those added."""
         from tokenizers import AddedToken
 
+        taken = self.tokenizer.get_vocab()  # in a byte-pair vocabulary, by a piece from inside words
+        words = [word for word in words if word not in taken]
         pieces: list[Tokens] = [*self.tokenise([f" {word}" for word in words])]
         self.tokenizer.add_tokens([AddedToken(word, single_word=True, lstrip=True) for word in words])
         if len(self.tokenizer) > self.model.config.vocab_size:
@@ -106,6 +106,7 @@ class LanguageModel(torch.nn.Module):
             for table in (inputs.weight, outputs.weight, outputs.bias):
                 if table is not None:
                     table[token] = table[parts].mean(dim=0)
+        return words
 
     def save(self, folder: Path) -> None:
         """Write an ordinary Hugging Face folder, with both heads."""

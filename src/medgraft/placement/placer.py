@@ -151,6 +151,10 @@ class Placer:
             "encoder": self.encoder,
             "rankers": self._rankers,
         }
+        if self._classifier:  # training it again has to start from the encoder's own heads
+            from medgraft.encoder.language_model import LanguageModel
+
+            parts["encoder"] = LanguageModel(self.encoder.name, seed=self.settings.seed)
         with writing_model(path, KIND, FORMAT, about | {"history": self.history}) as folder:
             for name, part in (parts | {"classifier": self._classifier, "adviser": self._adviser}).items():
                 if part is not None:

@@ -59,13 +59,7 @@ def read_requests(path: PathLike, *, name_column: str | None = None) -> list[Req
         )
     if not rows:
         raise MedgraftError(f"{path} has headings but no requests; add a row for each new concept.")
-    for row in rows:
-        # Two stray quotes make one cell of all the rows between them.
-        if re.search(r"\n.*[\n\t]|\n\w+[,;]", row.text("name")):
-            raise MedgraftError(
-                f"{path}, row {row.number}: the name runs over several lines; "
-                "give one name a row, and look for a stray quote."
-            )
+    check_quotes(rows, "name", path)
     if not name_column and "rival name" in rows[0].cells:
         log.warning(
             "%s has more than one column that could hold the names; --name-column chooses another.", path
@@ -76,6 +70,16 @@ def read_requests(path: PathLike, *, name_column: str | None = None) -> list[Req
             *(path, count(len(rounded), "id"), rounded[0]),
         )
     return [_from_row(row) for row in rows]
+
+
+def check_quotes(rows: list[Row], column: str, path: PathLike) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for row in rows:
+        if re.search(r"\n.*[\n\t]|\n[^,;\n]+[,;]\S|\n\w+[,;]", row.text(column)):
+            raise MedgraftError(
+                f"{path}, row {row.number}: the {column} runs over several lines; "
+                f"give one {column} a row, and look for a stray quote."
+            )
 
 
 def as_requests(source: Any) -> list[Request]:

@@ -13,38 +13,24 @@ from medgraft.base.table_header import Column
 from medgraft.base.table_reader import Row, read_rows, rows_from_records
 from medgraft.base.table_writer import write_rows
 from medgraft.placement.requests import Request
-from medgraft.placement.sheets import as_items, limited
+from medgraft.placement.sheets import as_items, check_quotes, limited
 
+# Where a sheet has a column of names and one of ids, the second column of a role takes the ids.
+_HEADINGS = {
+    "parent": "parent name, parent term, parent label, parent concept, parent, parent 1, suggested parent, "
+    "proposed parent, superclass, broader, parent id",
+    "child": "child name, child term, child label, child concept, child, subclass, narrower, preferred term, "
+    "name, label, term, concept, child id",
+    "parent id": "parent id, parent",
+    "child id": "child id, child",
+    "second parent": "parent 2",
+    "id": "id, pair id",
+    "definition": "definition, child definition",
+    "synonyms": "synonyms, synonym",
+}
 _COLUMNS = [
-    Column(
-        "parent",
-        (
-            "parent id",
-            "parent name",
-            "parent term",
-            "parent label",
-            "parent concept",
-            "superclass",
-            "broader",
-        ),
-        required=True,
-    ),
-    Column(
-        "child",
-        (
-            "child name",
-            "child term",
-            "child label",
-            "child concept",
-            "child id",
-            "subclass",
-            "narrower",
-            "name",
-        ),
-        required=True,
-    ),
-    Column("id", ("pair id",)),
-    Column("definition", ("child definition",)),
+    Column(name, tuple(headings.split(", ")), required=name in ("parent", "child"))
+    for name, headings in _HEADINGS.items()
 ]
 
 
@@ -53,6 +39,8 @@ class Pair:
     parent: str
     """An id or a name. A name that the terminology lacks is taken for another new concept."""
     child: Request
+    parent_id: str = ""
+    child_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -113,6 +101,8 @@ def as_pairs(source: Any) -> list[Pair]:
     rows = limited(read_rows(source, _COLUMNS), str(source), "pairs")
     if not rows:
         raise MedgraftError(f"{source} has headings but no pairs; add a row for each parent and child.")
+    for column in ("parent", "child"):
+        check_quotes(rows, column, source)
     return [_from_row(row) for row in rows]
 
 
@@ -128,5 +118,12 @@ def _coerce(item: Any) -> Pair:
 
 
 def _from_row(row: Row) -> Pair:
+    def text(column: str) -> str:
+        cell = row.cells.get(column, "")
+        # A data frame turns a column of whole numbers with gaps into floats.
+        return Request(f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else cell).name
+
     cell = row.cells.get
-    return Pair(Request(cell("parent", "")).name, Request(cell("child", ""), cell("id"), cell("definition")))
+    child = Request(text("child"), cell("id"), cell("definition"), cell("synonyms", ()))
+    parent = "|".join(filter(None, map(text, ("parent", "second parent"))))
+    return Pair(parent, child, text("parent id"), text("child id"))

@@ -65,13 +65,16 @@ class Verifier:
         self._ids, self._names = (terminology.table[column].to_list() for column in ("id", "name"))
 
     def verify(self, pairs: list[Pair]) -> Verdicts:
-        find = cache(self._references.parent), cache(self._references.child)
-        verdicts = []
-        for pair in pairs:
-            verdict = Verdict(pair.child.id, pair.parent, pair.child.name)
+        resolve, pairs, verdicts = cache(self._references.resolve), list(pairs), []
+        for row, pair in enumerate(pairs):
+            verdict = Verdict(pair.child.id, pair.parent or pair.parent_id, pair.child.name or pair.child_id)
             try:
-                _check(pair)
-                verdicts.append(self._from_release(verdict, find[0](pair.parent), find[1](pair.child.name)))
+                _check(verdict, pair)
+                parent, parent_name = resolve(pair.parent, pair.parent_id, is_parent=True)
+                child, child_name = resolve(pair.child.name, pair.child_id, is_parent=False)
+                child_name = child_name if child is None else self._names[child]
+                pairs[row] = Pair(parent_name, replace(pair.child, name=child_name, id=None, parent=()))
+                verdicts.append(self._from_release(verdict, parent, child))
             except MedgraftError as error:
                 verdicts.append(replace(verdict, problem=str(error)))
         open_rows = [row for row, each in enumerate(verdicts) if not (each.source or each.problem)]
@@ -102,8 +105,7 @@ class Verifier:
         rows: dict[Request, int] = {}
         pairs = []
         for pair, verdict in questions:
-            name = self._names[positions[verdict.child_id]] if verdict.child_id else pair.child.name
-            child = rows.setdefault(replace(pair.child, name=name, id=None, parent=()), len(rows))
+            child = rows.setdefault(pair.child, len(rows))
             known = verdict.parent_id
             parent = positions[known] if known else size + rows.setdefault(Request(pair.parent), len(rows))
             pairs.append((child, parent))
@@ -118,7 +120,10 @@ class Verifier:
         return is_a, direct
 
 
-def _check(pair: Pair) -> None:
-    for role, request in (("parent", Request(pair.parent)), ("child", pair.child)):
+def _check(verdict: Verdict, pair: Pair) -> None:
+    for role, request in (
+        ("parent", Request(verdict.parent)),
+        ("child", replace(pair.child, name=verdict.child)),
+    ):
         if request.problem:
             raise MedgraftError(f"The {role} cannot be read. {request.problem}")

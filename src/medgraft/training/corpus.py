@@ -1,10 +1,11 @@
 """Documents as tokens on disk, so that they are tokenised once and need no memory."""
 
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +30,13 @@ class Corpus:
     segments: NDArray[np.int64]
     """One row each: its first token, its end, the number of its document and that of its group."""
 
-    @staticmethod
-    def write(documents: Iterable[Document], tokenise: Tokenise, folder: Path) -> None:
+    @classmethod
+    def of(cls, documents: Iterable[Document], tokenise: Tokenise) -> Self:
+        """The tokens go in a file with no name, of which nothing stays however the program ends."""
         groups: dict[str | int, int] = {}
         rows, end = [np.zeros((0, 4), dtype=np.int64)], 0
         numbered = enumerate(progress("Tokenising", documents, unit="documents"))
-        with (folder / "tokens.int32").open("wb") as file:
+        with tempfile.TemporaryFile() as file:
             while batch := list(islice(numbered, _DOCUMENTS_AT_ONCE)):
                 owners = [
                     (number, groups.setdefault(document.group or number, len(groups)))
@@ -46,15 +48,23 @@ class Corpus:
                 rows.append(np.column_stack([bounds[:-1], bounds[1:], np.reshape(owners, (-1, 2))]))
                 end = int(bounds[-1])
                 file.write(np.array([token for each in tokens for token in each], dtype="<i4").tobytes())
-        segments = np.concatenate(rows).astype(np.int64)
-        np.save(folder / "segments.npy", segments[segments[:, 1] > segments[:, 0]], allow_pickle=False)
+            file.flush()
+            segments = np.concatenate(rows).astype(np.int64)
+            return cls._mapped(file, segments[segments[:, 1] > segments[:, 0]])
+
+    @classmethod
+    def _mapped(cls, file: Any, segments: NDArray[np.int64]) -> Self:
+        if not len(segments):
+            return cls(np.zeros(0, dtype=np.int32), segments)
+        return cls(np.memmap(file, "<i4", "r", shape=segments[-1, 1]), segments)
+
+    def save(self, folder: Path) -> None:
+        self.tokens.tofile(folder / "tokens.int32")
+        np.save(folder / "segments.npy", self.segments, allow_pickle=False)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        segments = np.load(folder / "segments.npy", allow_pickle=False)
-        if not len(segments):
-            return cls(np.zeros(0, dtype=np.int32), segments)
-        return cls(np.memmap(folder / "tokens.int32", "<i4", "r", shape=segments[-1, 1]), segments)
+        return cls._mapped(folder / "tokens.int32", np.load(folder / "segments.npy", allow_pickle=False))
 
     def counts(self, vocabulary_size: int) -> NDArray[np.int64]:
         """How often each token occurs, in a sample if there are many."""

@@ -176,6 +176,7 @@ def _accelerator(device: torch.device) -> Accelerator:
     return Accelerator(
         cpu=is_launched() and device.type == "cpu",
         device_placement=False,
+        mixed_precision="no" if "ACCELERATE_MIXED_PRECISION" in os.environ else None,
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
 

@@ -102,8 +102,8 @@ def _split(examples: NDArray[np.int64], max_tokens: int) -> tuple[NDArray[np.int
             "Pre-training needs notes of two patients or more, or a terminology with IS-A links."
         )
     lengths = np.minimum((examples[:, 2::2] - examples[:, 1::2]).sum(axis=1), max_tokens)
-    order = np.random.default_rng(0).permutation(len(groups))
-    sizes = np.bincount(group, lengths)[order].cumsum()
-    count = np.searchsorted(sizes, min(_HELD_OUT_SHARE * sizes[-1], _MOST_HELD_OUT_TOKENS)) + 1
-    held_out = np.isin(group, order[: min(int(count), len(groups) - 1)])
+    order, sizes = np.random.default_rng(0).permutation(len(groups)), np.bincount(group, lengths)
+    quota = max(min(_HELD_OUT_SHARE * sizes.sum(), _MOST_HELD_OUT_TOKENS), sizes.min())
+    order = order[sizes[order] <= quota]
+    held_out = np.isin(group, order[sizes[order].cumsum() <= quota])
     return examples[~held_out], examples[held_out]

@@ -3,29 +3,38 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from medgraft.training.corpus import Document, Tokenise
 
 FEWEST_GROUPS = 5
 """A word needs this many patients, or concepts, to enter a vocabulary."""
-_WORD = re.compile(r"\b[^\W\d_]{4,40}\b")
+_FEWEST_CONTEXTS = 3
+_WORD = re.compile(r"\w+")
 
 
 def frequent_words(documents: Iterable[Document], tokenise: Tokenise, count: int) -> list[str]:
     """Up to `count` words that the tokenizer splits, those that save the most tokens first.
 
-    Only a word written in lower case counts, which keeps out names that de-identification missed, however
-    many patients share a doctor. Documents with no group count as one group.
+    A doctor's name or login that de-identification missed can be in many patients' notes. So a word counts
+    only in lower case, and must follow several different words. Documents with no group count as one group.
     """
     uses: Counter[str] = Counter()
     groups: defaultdict[str, set[str | None]] = defaultdict(set)
+    contexts: defaultdict[str, set[str]] = defaultdict(set)
     for document in documents:
-        words = [word for text in document.segments for word in _WORD.findall(text) if word.islower()]
-        uses.update(words)
-        for word in set(words):
-            if len(groups[word]) < FEWEST_GROUPS:
-                groups[word].add(document.group)
-    common = sorted(word for word, seen in groups.items() if len(seen) >= FEWEST_GROUPS)
+        for before, word in pairwise(["", *_WORD.findall(" ".join(document.segments))]):
+            if 4 <= len(word) <= 40 and word.isalpha() and word.islower():
+                uses[word] += 1
+                if len(groups[word]) < FEWEST_GROUPS:
+                    groups[word].add(document.group)
+                if len(contexts[word]) < _FEWEST_CONTEXTS:
+                    contexts[word].add(before.lower())
+    common = sorted(
+        word
+        for word in uses
+        if len(groups[word]) == FEWEST_GROUPS and len(contexts[word]) == _FEWEST_CONTEXTS
+    )
     pieces = tokenise([f" {word}" for word in common])
     saved = {word: uses[word] * (len(tokens) - 1) for word, tokens in zip(common, pieces, strict=True)}
     return sorted(filter(saved.get, common), key=lambda word: -saved[word])[:count]

@@ -64,21 +64,23 @@ def train(
 ) -> None:
     """Train a model that places new concepts in this release."""
     from medgraft.base.model_folder import check_model_output
-    from medgraft.placement import Placer
+    from medgraft.placement.placer import KIND, Placer
     from medgraft.terminology import read_terminology
+    from medgraft.training import one_run
 
-    check_model_output(output, release, *(add or ()))
+    check_model_output(output, release, *(add or ()), kind=KIND)
     terminology = read_terminology(
         release, root=root, add=add, as_of=as_of, language=language, dialect=dialect
     )
     settings = given(recipe=recipe, encoder=encoder, seed=seed)
     settings |= given(strategy=strategy, pretrain_steps=pretrain_steps, epochs=epochs, batch_size=batch_size)
     settings |= given(learning_rate=learning_rate, max_tokens=max_tokens)
-    if earlier:
-        placer = load_model(earlier, device, None, settings).update(terminology)
-    else:
-        placer = Placer.fit(terminology, device=device, **settings)
-    placer.save(output)
+    with one_run():
+        if earlier:
+            placer = load_model(earlier, device, None, settings).update(terminology)
+        else:
+            placer = Placer.fit(terminology, device=device, **settings)
+        placer.save(output)
     log.info("Trained on %s and wrote %s.", count(len(placer.terminology), "concept"), output)
 
 

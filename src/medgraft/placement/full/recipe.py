@@ -19,7 +19,7 @@ from medgraft.placement.texts import Texts
 from medgraft.placement.training import unseen_belief
 from medgraft.terminology import Terminology
 from medgraft.terminology.hierarchy import Hierarchy
-from medgraft.training import History
+from medgraft.training import History, one_run
 
 if TYPE_CHECKING:
     from medgraft.encoder.embedding import Encoder
@@ -29,6 +29,7 @@ _HELD_OUT, _MOST_ROUNDS = 4000, 3
 _NETWORKS = 4
 
 
+@one_run()
 def train_adviser(
     terminology: Terminology, encoder: "Encoder", concepts: Texts, rankers: Rankers, seed: int
 ) -> tuple[Adviser, History]:

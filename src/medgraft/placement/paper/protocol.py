@@ -16,7 +16,7 @@ from medgraft.placement.placer import Placer
 from medgraft.placement.settings import Settings
 from medgraft.placement.trial import Trial, trial_of
 from medgraft.terminology import Terminology
-from medgraft.training import History
+from medgraft.training import History, one_run
 
 TESTS = 10
 _SUMMARIES: dict[str, Callable[..., Any]] = {
@@ -75,6 +75,7 @@ class PairEvaluation:
         write_rows(path, table.to_dicts(), table.columns)
 
 
+@one_run()
 def evaluate_verification(
     old: Terminology | Placer,
     new: Terminology | None = None,

@@ -1,6 +1,5 @@
 """Training the paper's classifier, by either strategy."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -83,8 +82,6 @@ def _pretrain(
 ) -> None:
     paper = settings.paper
     schedule = Schedule(None, paper.pretrain_steps, paper.learning_rate, seed=settings.seed)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        Corpus.write(concept_documents(terminology), model.tokenise, Path(folder))
-        shape = {"batch_size": paper.batch_size, "max_tokens": paper.max_tokens}
-        task = Objectives(model, Corpus.open(Path(folder)), paired=True, **shape)
-        train(task, schedule, device=device, checkpoints=checkpoints, label="Pre-training")
+    corpus = Corpus.of(concept_documents(terminology), model.tokenise)
+    task = Objectives(model, corpus, paired=True, batch_size=paper.batch_size, max_tokens=paper.max_tokens)
+    train(task, schedule, device=device, checkpoints=checkpoints, label="Pre-training")
