@@ -92,6 +92,7 @@ KEPT = [
     "Exam: A&O. VA 20/20.",
     "Dorsiflexion is normal. Left eye: no tears, and RPE changes in the macula. I'm also ordering a scan.",
     "Review after 6/12. Power went from 3/5 to 4/5. He was seen at the Eye Clinic and at A&E.",
+    "FIGO stage IIa. Stage IIb\nType IIb fibres; factor VIIa and Xa. Mrs {Iva Brown} has stage IVa.",
     "An African American woman from Texas who grew up in Canada.",
 ]
 

@@ -48,6 +48,8 @@ _NAMES_FIRST = words("names_first")
 _DRUG = re.compile(rf".{{2,}}{any_of('stems')}")
 _MEDICAL = re.compile(rf"{any_of('beginnings')}.{{4,}}|.{{3,}}{any_of('endings')}")
 _TITLED = re.compile(r"(?:a'|A'?)?Aa+(?:'?Aa+|'a+)*|Aa{1,2}A{3,}|A'a+|a{3,}Aa+")
+# A stage, type or clotting factor. The case tells IVa from Iva.
+_NUMERAL = re.compile(r"(?:I{1,3}|I[VX]|[VX]I{1,3})[a-c]|Xa")
 _LONGEST_WORD = 60
 # Scores of spelling, in tenths of a log-odd that a word is a name.
 _PLAINLY_A_WORD, _WORDLIKE, _NAMELIKE = -35, -15, 15
@@ -105,12 +107,13 @@ class Term:
 @lru_cache(maxsize=1 << 16)
 def look_up(text: str) -> Term:
     key, upper = fold(text), text.isupper()
-    marks = flags().get(key, "")
+    numeral = bool(_NUMERAL.fullmatch(text))
+    marks = "" if numeral else flags().get(key, "")
 
     def has(wanted: str) -> bool:
         return any(flag in marks for flag in wanted)
 
-    alphabetic, listed, frequent = key.isalpha(), has("FfMmgSs"), has("FMS")
+    alphabetic, listed, frequent = key.isalpha() and not numeral, has("FfMmgSs"), has("FMS")
     titled = alphabetic and not upper and bool(_TITLED.fullmatch(_shape(text[:_LONGEST_WORD])))
     nameless = alphabetic and not listed and not has("Pp") and key.isascii()
     spelling = _spelling(key) if nameless else _NAMELIKE
@@ -122,6 +125,7 @@ def look_up(text: str) -> Term:
         or (has("n") and not has("FM"))
         or (has("a") and nameless)
         or drug
+        or numeral
     )
     harmless = function or generic or technical
     in_dictionary = key not in _NAMES_FIRST and (has("cw") or (has("r") and not listed and len(key) > 4))
