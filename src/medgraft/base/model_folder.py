@@ -14,6 +14,8 @@ from medgraft.base.inputs import PathLike, existing, reading
 from medgraft.base.outputs import atomic, check_output
 
 MANIFEST = "medgraft.json"
+# Here because `terms export`, a layer below placement, opens such a model's terminology too.
+PLACEMENT_FORMAT = 2
 
 
 def is_model(path: PathLike) -> bool:

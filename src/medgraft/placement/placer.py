@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
-from medgraft.base.model_folder import read_manifest, writing_model
+from medgraft.base.model_folder import PLACEMENT_FORMAT, read_manifest, writing_model
 from medgraft.encoder import DEFAULT_ENCODER
 from medgraft.placement.arrays import Floats, Ints
 from medgraft.placement.audit import least_plausible_first, link_probabilities
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from medgraft.encoder.cross_encoder import CrossEncoder
     from medgraft.encoder.embedding import Encoder
 
-KIND, FORMAT = "placement", 2
+KIND, FORMAT = "placement", PLACEMENT_FORMAT
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from medgraft.base.errors import MedgraftError, count
 from medgraft.base.inputs import PathLike
-from medgraft.base.model_folder import is_model, read_manifest
+from medgraft.base.model_folder import PLACEMENT_FORMAT, is_model, read_manifest
 from medgraft.base.outputs import atomic, check_output
 from medgraft.terminology.export.additions import Additions, Move, name_rows
 from medgraft.terminology.export.delta import delta_package, write_delta
@@ -37,8 +37,6 @@ _TEXT_WRITERS: dict[str, Callable[[Path, Additions], None]] = {
 }
 FORMATS = (*_TEXT_WRITERS, "rf2")
 _BY_EXTENSION = {".tsv": "robot", ".csv": "robot", ".obo": "obo", ".kgcl": "kgcl", ".zip": "rf2"}
-# The newest format of a placement model, all of which keep their terminology alike.
-_MODEL_FORMAT = 2
 _CONTROL = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 
 
@@ -160,7 +158,7 @@ def _open(release: Terminology | Trained | PathLike) -> Terminology:
         return release.terminology
     if not is_model(release):
         return read_terminology(release)
-    manifest = read_manifest(release, "placement", _MODEL_FORMAT)
+    manifest = read_manifest(release, "placement", PLACEMENT_FORMAT)
     return Terminology.load(Path(release).expanduser() / "terminology", Release(**manifest["release"]))
 
 
