@@ -166,7 +166,6 @@ class Bench:
 ROWS = {
     # First, as they share nothing, and so are timed just as a user runs them.
     "default": lambda b: b.row("default", workers=None),
-    "no-encoder": lambda b: b.row("no-encoder", workers=None, encoder="none"),
     "pretrain": Bench.pretrained,
     "patterns": lambda b: b.tested(Scorer(rules=b.rules), None),
     "word2vec-cnn": lambda b: b.row("word2vec-cnn", recipe="word2vec-cnn", epochs=WORD2VEC_EPOCHS),
@@ -177,12 +176,12 @@ ROWS = {
     "silver": lambda b: b.weakly("silver"),
     "silver+gold": lambda b: b.weakly("silver+gold"),
     "label-model": Bench.label_model,
-    "fine-tuned": lambda b: b.row("fine-tuned", b.train[:100], recipe="ms-bert", fine_tune=True, epochs=1),
+    "fine-tuned": lambda b: b.row("fine-tuned", b.train[:40], recipe="ms-bert", fine_tune=True, epochs=1),
     "bert-base": lambda b: b.row(
-        "bert-base", b.train[:40], recipe="ms-bert", encoder="bert-base-uncased", epochs=3
+        "bert-base", b.train[:20], recipe="ms-bert", encoder="bert-base-uncased", epochs=3
     ),
 }
-UNSHARED = ("default", "no-encoder", "pretrain")
+UNSHARED = ("default", "pretrain")
 ON_A_SUBSET = ("fine-tuned", "bert-base")
 
 
@@ -225,7 +224,7 @@ def main() -> None:
             if name not in UNSHARED and not shared:
                 bench.share()
                 shared = True
-            bench.test = test[:20] if name in ON_A_SUBSET else test
+            bench.test = test[:10] if name in ON_A_SUBSET else test
             file.write_text(json.dumps(ROWS[name](bench)))
         result = json.loads(file.read_text())
         print(line(name, result, test) if "answers" in result else f"{name}: {result}", flush=True)

@@ -16,6 +16,11 @@ def patient_key(note: Note) -> str:
     return f"text {hashlib.sha256(note.text.encode(errors='replace')).hexdigest()}"
 
 
+def is_anonymous(patient: str) -> bool:
+    """Whether a key stands for a note with no patient id."""
+    return patient.startswith("text ")
+
+
 def patient_folds(
     patients: Sequence[str], folds: int, *, strata: Sequence[int] | None = None, seed: int = 0
 ) -> NDArray[np.intp]:

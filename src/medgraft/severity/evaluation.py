@@ -13,7 +13,7 @@ from medgraft.notes import Note, Notes
 from medgraft.notes.splits import patient_key
 from medgraft.severity.published_rule import published_rule
 from medgraft.severity.results import Label, Score
-from medgraft.severity.scales import Scale, infer_scale
+from medgraft.severity.scales import Scale, infer_scale, spelt
 from medgraft.severity.scorer import Scorer, target_names
 
 if TYPE_CHECKING:
@@ -96,7 +96,9 @@ def evaluate(
     with no such field, if the scorer finds the score written. `hide_stated` blanks it before scoring.
     """
     scorer = scorer or Scorer()
-    names = target_names(targets or (scorer.targets if scorer.model or scorer.patterns else "edss"))
+    names = target_names(
+        targets or (scorer.targets if scorer.model or scorer.patterns else "edss"), scorer.targets
+    )
     source = getattr(notes, "name", "The table of notes")
     for target in names:
         if target not in scorer.targets:
@@ -150,10 +152,13 @@ def _evaluation(cases: dict[str, list[_Case]], scorer: Scorer, source: str) -> E
         if not known:
             raise MedgraftError(f"{source} has no {target} labels; fill in a column of that name.")
         blank[target] = [case for case, label in zip(found, labels, strict=True) if label is None]
-        answers = (
-            score.value for case in found for score in case.answers.values() if score.value is not None
-        )
-        agreements += list(_agreements(scale.with_labels([*(label for _, label in known), *answers]), known))
+        if scorer.model and not any(scale.own(label) is not None for _, label in known):
+            own = ", ".join(map(spelt, scale.labels))
+            raise MedgraftError(f"No {target} label of {source} is one of the model's; use {own}.")
+        # An answer that has no place among the steps counts as an abstention.
+        answers = {score.value for case in found for score in case.answers.values()}
+        others = [answer for answer in answers if answer is not None and scale.admits(answer)]
+        agreements += list(_agreements(scale.with_labels([*(label for _, label in known), *others]), known))
     return Evaluation(
         tuple(agreements),
         {target: len(found) for target, found in blank.items()},

@@ -1,8 +1,9 @@
 """The labels that a target can take, and reading them from a table's cells."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,38 +13,51 @@ from medgraft.severity.calculator import HIGHEST, STEPS, checked_score
 from medgraft.severity.grade_table import cell_number
 from medgraft.severity.results import TARGETS, Label
 
-MOST_LABELS = 100
-# Fewer than among numbers: "none" and "-" can be categories.
+# Fewer than among numbers: "none", "-" and "unknown" can be categories.
 _NO_CATEGORY = ("", "na", "n/a", "#n/a", "nan", "null", "\\n", "?")
+_NO_NUMBER = re.compile(r"unk(nown)?|pending|missing|tb[cd]|not[ _]\w+", re.IGNORECASE)
 _TRUTH = {"true": True, "false": False}
+_SAME = {"yes": "true", "no": "false"}
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
 _RESERVED = ("id", "text", "patientid", "date", "flags")
 _STRAY_SHARE = 0.1
 
 
-def target_name(name: str) -> str:
-    """A target as results spell it: "EDSS" is edss, and a name of the user's own stays as it is."""
+def target_name(name: str, among: Iterable[str] = ()) -> str:
+    """A target as results spell it: as one of `among` or the built-in ones does, or else as it is."""
     if heading_key(name) in ("", *_RESERVED):
         raise MedgraftError(f"'{name}' cannot be a target; name a column of labels.")
-    return next((known for known in TARGETS if heading_key(known) == heading_key(name)), name)
+    known = [*among, *TARGETS]
+    return name if name in known else next((x for x in known if heading_key(x) == heading_key(name)), name)
 
 
 def spelt(label: Label | None) -> str:
-    return f"{label:g}" if isinstance(label, float) else str(label)
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
-def read_label(cell: str) -> Label:
-    """A cell's number or truth value, if it is one; else its text."""
-    text = " ".join(cell.split())
-    number = cell_number(text)
-    if isinstance(number, float) and math.isfinite(number):
+def read_step(cell: str) -> Label:
+    """A cell's number, if it is one; else as `read_category`."""
+    number = cell_number(cell.strip())
+    if isinstance(number, float) and math.isfinite(number) and abs(number) < 1e15:
         return int(number) if number.is_integer() else number
-    return _TRUTH.get(text.casefold(), text)
+    return read_category(cell)
 
 
-def _key(label: Label) -> Label:
-    """What the spellings of one label share."""
-    label = read_label(label) if isinstance(label, str) else label
-    return label.casefold() if isinstance(label, str) else label
+def read_category(cell: str) -> Label:
+    """A cell's text, unless it is a truth value or a plain whole number. A code such as 042 is text."""
+    text = " ".join(cell.split())
+    return int(whole[1]) if (whole := _WHOLE.fullmatch(text)) else _TRUTH.get(text.casefold(), text)
+
+
+def is_number(label: Label | None) -> bool:
+    return isinstance(label, int | float) and not isinstance(label, bool)
+
+
+def _says_nothing(cell: str, *, among_numbers: bool) -> bool:
+    cell = cell.strip()
+    if cell.casefold() in _NO_CATEGORY:
+        return True
+    return among_numbers and (cell_number(cell) is None or bool(_NO_NUMBER.fullmatch(cell)))
 
 
 @dataclass(frozen=True)
@@ -54,22 +68,33 @@ class Scale:
     labels: tuple[Label, ...]
     ordered: bool
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
-        return not any(isinstance(label, str | bool) for label in self.labels)
+        return all(map(is_number, self.labels))
 
     @property
     def is_built_in(self) -> bool:
         """Whether it is the EDSS or one of its subscores, which the built-in rules read."""
         return self.name in TARGETS and self == built_in(self.name)
 
+    def parse(self, cell: str) -> Label:
+        return read_step(cell) if self.ordered else read_category(cell)
+
+    def key(self, label: Label) -> Hashable:
+        """What the spellings of one label share."""
+        label = self.parse(spelt(label))
+        if is_number(label):
+            return label
+        text = re.sub(r"[\s_]|(?<=[a-z])-(?=\w)", "", spelt(label).casefold())
+        return _SAME.get(text, text)
+
     @cached_property
-    def _places(self) -> dict[Label, int]:
-        return {_key(label): place for place, label in enumerate(self.labels)}
+    def _places(self) -> dict[Hashable, int]:
+        return {self.key(label): place for place, label in enumerate(self.labels)}
 
     def place(self, label: Label | None) -> int | None:
         """Where a label, however it is spelt, stands among `labels`."""
-        return None if label is None else self._places.get(_key(label))
+        return None if label is None else self._places.get(self.key(label))
 
     def own(self, label: Label | None) -> Label | None:
         """A label as the scale spells it; None if it is not on the scale."""
@@ -80,38 +105,45 @@ class Scale:
         place = self.place(label) or 0
         return float(self.labels[place]) if self.numeric else place
 
+    def admits(self, label: Label) -> bool:
+        """Whether the label could be added without spoiling the order."""
+        return not self.ordered or (self.numeric and not self.is_built_in and is_number(label))
+
     def read(self, cell: str, where: str) -> Label | None:
         """The cell's label, which may be new to the scale; None if it has none."""
-        label = read_label(cell)
+        label = self.parse(cell)
         if self.place(label) is not None:
             return self.own(label)
-        if cell.strip().casefold() in _NO_CATEGORY or (self.numeric and cell_number(cell.strip()) is None):
+        if _says_nothing(cell, among_numbers=self.ordered):
             return None
         if self.is_built_in:
-            return checked_score(self.name, label, where)
-        if self.ordered and not self.numeric:
+            return checked_score(self.name, spelt(label) if isinstance(label, bool) else label, where)
+        if self.admits(label):
+            return label
+        if not self.numeric:
             steps = ", ".join(map(spelt, self.labels))
             raise MedgraftError(f"{where}{self.name} must be one of {steps}; correct it or leave it blank.")
-        if self.ordered and isinstance(label, str):
-            raise MedgraftError(
-                f"{where}{self.name} is not a number like the other labels; correct it, leave it blank, "
-                "or train with --categorical."
-            )
-        return label
+        raise MedgraftError(
+            f"{where}{self.name} is not a number like the other labels; correct it, leave it blank, "
+            "or train with --categorical."
+        )
 
     def with_labels(self, labels: Iterable[Label]) -> "Scale":
         """This scale and whatever labels it lacks, each in its commonest spelling."""
-        new: dict[Label, Label] = {}
-        for label, _ in Counter(label for label in labels if self.place(label) is None).most_common():
-            new.setdefault(_key(label), label)
+        new: dict[Hashable, Label] = {}
+        for text, _ in Counter(
+            spelt(label).strip() for label in labels if self.place(label) is None
+        ).most_common():
+            new.setdefault(self.key(text), self.parse(text))
         if not new:
             return self
         every = [*self.labels, *new.values()]
-        if any(isinstance(label, str) for label in every):
+        # A column of results has one type.
+        if all(map(is_number, every)) and any(isinstance(label, float) for label in every):
+            every = [float(label) for label in every]
+        if len(set(map(type, every))) > 1 or isinstance(every[0], str):
             words = sorted(map(spelt, every), key=str.casefold)
             return Scale(self.name, tuple(words), self.ordered)
-        if any(isinstance(label, float) for label in every):
-            every = [float(label) for label in every]
         return Scale(self.name, tuple(sorted(every)), self.ordered)
 
 
@@ -127,24 +159,18 @@ def infer_scale(
     A few words among numbers are mistakes, which `Scale.read` then reports with their place.
     """
     if order is not None:
-        return _ordered(name, [read_label(str(label)) for label in order])
-    given = [read_label(cell) for cell in cells if cell.strip().casefold() not in _NO_CATEGORY]
-    numbers = [label for label in given if not isinstance(label, str | bool)]
-    words = [x for x in given if isinstance(x, bool) or (isinstance(x, str) and cell_number(x) is not None)]
-    if name in TARGETS and not categorical and (name == "edss" or len(words) <= len(numbers)):
+        return _ordered(name, [read_step(spelt(label)) for label in order])
+    given = [read_step(cell) for cell in cells if not _says_nothing(cell, among_numbers=True)]
+    numbers = list(filter(is_number, given))
+    if name in TARGETS and not categorical and (name == "edss" or 2 * len(numbers) >= len(given)):
         return built_in(name)
-    stepped = bool(numbers) and not categorical and len(words) <= _STRAY_SHARE * (len(numbers) + len(words))
-    scale = Scale(name, (), stepped).with_labels(numbers if stepped else given)
-    if len(scale.labels) > MOST_LABELS:
-        raise MedgraftError(
-            f"{name} has {len(scale.labels):,} different labels, and the limit is {MOST_LABELS}; "
-            "group them into steps or categories."
-        )
-    return scale
+    if numbers and not categorical and len(numbers) >= (1 - _STRAY_SHARE) * len(given):
+        return Scale(name, (), True).with_labels(numbers)
+    return Scale(name, (), False).with_labels(c for c in cells if not _says_nothing(c, among_numbers=False))
 
 
 def _ordered(name: str, labels: list[Label]) -> Scale:
-    if len(set(map(_key, labels))) != len(labels) or len(labels) < 2 or "" in labels:
-        raise MedgraftError(f"The order of {name} must list two or more labels, each of them once.")
     scale = Scale(name, (), True).with_labels(labels)
+    if len(scale.labels) != len(labels) or len(labels) < 2 or "" in labels:
+        raise MedgraftError(f"The order of {name} must list two or more labels, each of them once.")
     return Scale(name, tuple(scale.labels[scale.place(label) or 0] for label in labels), True)

@@ -9,10 +9,10 @@ from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import PathLike
 from medgraft.jobs import ordered_map
 from medgraft.notes import Note, Notes, Rejection
-from medgraft.severity.patterns import Pattern, apply_patterns, read_patterns
+from medgraft.severity.patterns import Pattern, apply_patterns, check_labels, named, read_patterns
 from medgraft.severity.results import TARGETS, Label, Score, ScoredNote, Scores, unscored
 from medgraft.severity.rule_scorer import score_note
-from medgraft.severity.scales import Scale, target_name
+from medgraft.severity.scales import Scale, built_in, target_name
 
 if TYPE_CHECKING:
     from medgraft.severity.learning.model import Model
@@ -35,6 +35,7 @@ class Scorer:
     def __init__(self, *, rules: PathLike | None = None) -> None:
         self.patterns: tuple[Pattern, ...] = read_patterns(rules) if rules else ()
         self.targets: tuple[str, ...] = tuple(dict.fromkeys(one.target for one in self.patterns)) or TARGETS
+        check_labels(self.patterns, [built_in("edss")])
         self.model: Model | None = None
         self._hybrid = False
 
@@ -61,13 +62,13 @@ class Scorer:
         from medgraft.severity.learning.recipe import Recipe
 
         chosen, names = Recipe(recipe, **settings), target_names(targets)
-        orders = {target_name(name): steps for name, steps in (order or {}).items()}
-        unordered = target_names(categorical) if categorical else []
+        orders = {target_name(name, names): steps for name, steps in (order or {}).items()}
+        unordered = target_names(categorical, names) if categorical else []
         if strays := sorted({*orders, *unordered} - {*names}):
             raise MedgraftError(f"{strays[0]} has an order or is called categorical, but is not a target.")
         if rules and not chosen.weak:
             raise MedgraftError("In training, rules are voters; add --weak, or give the rules when scoring.")
-        patterns = cls(rules=rules)._for(names).patterns
+        patterns = named(read_patterns(rules), names) if rules else ()
         entries = list(_entries(notes.with_fields(names) if isinstance(notes, Notes) else notes))
         for entry in entries:
             if isinstance(entry, Rejection):
@@ -100,15 +101,9 @@ class Scorer:
         return scorer
 
     def _with(self, model: "Model") -> Self:
-        self.model = model
-        return self._for([scale.name for scale in model.scales])
-
-    def _for(self, targets: Sequence[str]) -> Self:
-        if self.patterns and not any(pattern.target in targets for pattern in self.patterns):
-            raise MedgraftError(
-                f"None of the rules is for {' or '.join(targets)}; check their target column."
-            )
-        self.targets = tuple(targets)
+        self.model, self.targets = model, tuple(scale.name for scale in model.scales)
+        self.patterns = named(self.patterns, self.targets)
+        check_labels(self.patterns, model.scales)
         return self
 
     def save(self, path: PathLike) -> None:
@@ -162,10 +157,14 @@ class Scorer:
         return ScoredNote(entry.id, entry.patient_id, entry.date, scores)
 
 
-def target_names(targets: str | Iterable[str]) -> list[str]:
-    names = list(dict.fromkeys(map(target_name, [targets] if isinstance(targets, str) else targets)))
+def target_names(targets: str | Iterable[str], among: Sequence[str] = ()) -> list[str]:
+    given = [targets] if isinstance(targets, str) else targets
+    names = list(dict.fromkeys(target_name(name, among) for name in given))
     if not names:
         raise MedgraftError("There is no target; name a column of labels.")
+    for name in names:
+        if clashes := set(names) & set(unscored("", [name], "", modelled=True).record()) - {name}:
+            raise MedgraftError(f"{min(clashes)} is also a field of {name}'s results; rename that column.")
     return names
 
 

@@ -34,6 +34,7 @@ _FIGURES = {
 @app.command()
 def evaluate(
     notes: options.NotesPath,
+    more: options.MoreTargets = None,
     target: Annotated[
         list[str] | None,
         typer.Option(help="A column of labels. Repeatable. Default: the model's targets, or edss."),
@@ -78,7 +79,7 @@ def evaluate(
     scorer = options.open_scorer(model, rules, hybrid, device)
     result = evaluation.evaluate(
         source,
-        target,
+        options.targets(target, more),
         scorer=scorer,
         baseline=baseline,
         hide_stated=hide_stated,

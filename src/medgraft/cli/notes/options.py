@@ -61,6 +61,16 @@ MinConfidence = Annotated[
 ]
 
 
+MoreTargets = Annotated[list[str] | None, typer.Argument(metavar="COLUMN", hidden=True)]
+
+
+def targets(target: list[str] | None, more: list[str] | None) -> list[str]:
+    """Both `--target a --target b` and `--target a b`."""
+    if more and not target:
+        raise MedgraftError("Give one table of notes, and put --target before the columns of labels.")
+    return [*(target or ()), *(more or ())]
+
+
 def open_scorer(model: Path | None, rules: Path | None, hybrid: bool, device: str | None) -> "Scorer":
     from medgraft.severity import Scorer
 

@@ -28,7 +28,7 @@ _LABELS, _RECIPE, _WEAK = "Labels", "Recipe", "Weak supervision"
 def train(
     notes: options.NotesPath,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")],
-    more: Annotated[list[str] | None, typer.Argument(metavar="COLUMN", hidden=True)] = None,
+    more: options.MoreTargets = None,
     target: Annotated[
         list[str] | None, _option(_LABELS, "--target", "COLUMN...", "The columns of labels. Default: edss.")
     ] = None,
@@ -45,7 +45,10 @@ def train(
     encoder: Annotated[
         str | None,
         _option(
-            _RECIPE, "--encoder", "NAME|FOLDER|none", f"A Hugging Face encoder. Default: {DEFAULT_ENCODER}."
+            _RECIPE,
+            "--encoder",
+            "NAME|FOLDER",
+            f"The default recipe takes one only if named; ms-bert takes {DEFAULT_ENCODER}.",
         ),
     ] = None,
     over: Annotated[
@@ -89,11 +92,9 @@ def train(
     from medgraft.severity import Scorer
     from medgraft.training import is_main_process
 
-    if more and not target:
-        raise MedgraftError("Give one table of notes, and put --target before the columns of labels.")
     if voter and not weak:
         raise MedgraftError("Voters go with weak supervision; add --weak.")
-    check_model_output(output, notes, labels, rules)
+    check_model_output(output, notes, labels, rules, kind="severity")
     source = read_notes(
         notes,
         id_column=id_column,
@@ -111,7 +112,7 @@ def train(
     )
     scorer = Scorer.fit(
         source,
-        [*(target or ["edss"]), *(more or ())],
+        options.targets(target, more) or ["edss"],
         recipe=recipe,
         labels=labels,
         rules=rules,

@@ -41,6 +41,8 @@ class Answers:
         for scale, guess in zip(scales, self.model.predictor.guess(reading), strict=True):
             ruled = reading.ruled[scale.name] if reading.ruled and scale.is_built_in else Score()
             first = apply_patterns(self.patterns, scale.name, note.text, scale)
+            if not first.source and apply_patterns(self.patterns, scale.name, note.text).source:
+                flags.append(f"A rule read a {scale.name} that is not on the model's scale.")
             if first.source or (self.hybrid and ruled.source == "stated"):
                 scores[scale.name] = first if first.source else ruled  # a rule has no probability
             else:
@@ -59,7 +61,7 @@ class Answers:
             other = spelt(scale.labels[favoured])
             flags.append(f"The stated {scale.name} is {spelt(label)}, but the model favours {other}.")
         probability = round(float(shares[chosen]), _DIGITS)
-        if probability < self.min_confidence:
+        if probability < self.min_confidence and ruled.source != "stated":
             flags.append(f"The model is not sure enough of {scale.name}.")
             score = Score()
         elif chosen == by_rule:

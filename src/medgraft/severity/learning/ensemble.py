@@ -1,10 +1,10 @@
-"""The default recipe: a panel of quick learners for each target and, where it helps, a fine-tuned encoder."""
+"""The default recipe: a panel of quick learners for each target, and networks where they help."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -15,35 +15,42 @@ from medgraft.severity.learning.blend import Blend, log_shares
 from medgraft.severity.learning.composition import calculated, composed, step_probabilities
 from medgraft.severity.learning.examples import Examples
 from medgraft.severity.learning.mentions import Mentions
-from medgraft.severity.learning.panel import KINDS, Clues, Panel, find_clues
+from medgraft.severity.learning.panel import KINDS, STATED, Clues, Panel, find_clues
 from medgraft.severity.learning.phrases import Found, Phrases
 from medgraft.severity.learning.predictor import Fitted, Guess, read_json, write_json
 from medgraft.severity.learning.reading import Reading
 from medgraft.severity.learning.recipe import Recipe
+from medgraft.training import History
 
-# Without an encoder, neither training nor scoring imports torch.
+# Without a network, neither training nor scoring imports torch.
 if TYPE_CHECKING:
-    from medgraft.encoder.windows import Tokens
     from medgraft.severity.learning.excerpts import ExcerptReader
 
-_NOTES_FOR_AN_ENCODER = 500
-# The held-out notes must be e² times likelier with the encoder, which chance alone seldom gives.
+_NOTES_FOR_CNNS = 500
+# The held-out notes must be e² times likelier with a network, which chance alone seldom gives.
 _WORTHWHILE = 2.0
 _ARRAYS = "ensemble.safetensors"
 
 log = logging.getLogger(__name__)
 
 
+class Adviser(Protocol):
+    """A network that gives a second opinion on all the targets."""
+
+    def advise(self, reading: Reading, found: Found) -> list[Guess]: ...
+    def save(self, folder: Path) -> None: ...
+
+
 @dataclass(frozen=True, repr=False)
 class Ensemble:
     phrases: Phrases
     panels: Sequence[Panel]
-    importance: Floats
-    reader: "ExcerptReader | None" = None
-    trust: Floats | None = None
-    """Targets × kinds of note × the weights of the panel and the encoder."""
-    calculator_trust: Floats | None = None
-    """Kinds of note × the weights of the EDSS's panel and of the step that the subscores give."""
+    advisers: Mapping[str, Adviser] = field(default_factory=dict)
+    trust: Mapping[str, Floats] = field(default_factory=dict)
+    """For each adviser, targets × kinds of note × the weights of the opinion so far and of its own.
+
+    Under `calculator`, the same for the EDSS alone and the step that the subscores give.
+    """
 
     def guess(self, reading: Reading) -> list[Guess]:
         found, clues = self.phrases.find(reading.words), self.clues(reading)
@@ -52,38 +59,30 @@ class Ensemble:
             for panel, own in zip(self.panels, clues, strict=True)
         ]
         scales = [panel.mentions.scale for panel in self.panels]
-        if self.calculator_trust is not None and (edss := composed(scales)) is not None:
+        if (edss := composed(scales)) is not None:
             pair = [guesses[edss], calculated(scales, tuple(guesses), reading)]
-            guesses[edss] = _joined(pair, self.calculator_trust[clues[edss].kind])
-        if self.reader is None or self.trust is None:
-            return guesses
-        read = self.reader.guess_from(reading, self.excerpt(reading, found, clues))
-        return [
-            _joined(pair, trust[own.kind])
-            for *pair, trust, own in zip(guesses, read, self.trust, clues, strict=True)
-        ]
+            guesses[edss] = _joined(pair, self.trust["calculator"][clues[edss].kind])
+        for name, adviser in self.advisers.items():
+            rows = zip(guesses, adviser.advise(reading, found), self.trust[name], clues, strict=True)
+            guesses = [_joined(pair, trust[own.kind]) for *pair, trust, own in rows]
+        return guesses
 
     def clues(self, reading: Reading) -> list[Clues]:
         return [find_clues(panel.mentions, reading) for panel in self.panels]
 
-    def excerpt(self, reading: Reading, found: Found, clues: Sequence[Clues] = ()) -> "Tokens":
-        """Like the blind trees, the encoder does not see a written label."""
-        assert self.reader is not None
-        hidden = np.logical_or.reduce([own.hidden for own in clues or self.clues(reading)])
-        return self.reader.excerpt(reading, found, hidden, self.importance)
+    def importance(self) -> Floats:
+        return np.asarray(np.sum([panel.importance(len(self.phrases.keys)) for panel in self.panels], axis=0))
 
     def save(self, folder: Path) -> None:
-        arrays: dict[str, Any] = {"keys": self.phrases.keys, "importance": self.importance}
+        arrays: dict[str, Any] = {"keys": self.phrases.keys, **self.trust}
         for number, panel in enumerate(self.panels):
             for part, own in panel.arrays().items():
                 arrays |= {f"{number}/{part}/{name}": array for name, array in own.items()}
-        arrays |= {"trust": self.trust, "calculator_trust": self.calculator_trust}
-        save_file(
-            {name: np.ascontiguousarray(x) for name, x in arrays.items() if x is not None}, folder / _ARRAYS
-        )
-        if self.reader is not None:
-            self.reader.save(folder)
+        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
         write_json(folder / "words.json", self.phrases.words)
+        for name, adviser in self.advisers.items():
+            (folder / name).mkdir()
+            adviser.save(folder / name)
 
 
 def _opinions(probabilities: Sequence[Floats]) -> Floats:
@@ -102,9 +101,13 @@ def _weighed(
     pair: Sequence[Floats], gold: Ints, kinds: Ints, start: Sequence[float]
 ) -> tuple[Floats, Floats]:
     """How far to trust each of two held-out predictions on each kind of note, and what they give together."""
-    opinions, first = _opinions(pair), Blend(np.array(start), np.zeros(pair[0].shape[1]))
+    opinions = _opinions(pair)
     usable, joined, trust = (gold != MISSING) & ~np.isnan(pair[1][:, 0]), np.empty_like(pair[0]), []
-    for own in (kinds == kind for kind in KINDS):
+    for kind in KINDS:
+        own, first = (
+            kinds == kind,
+            Blend(np.array((1, 0.01) if kind == STATED else start), np.zeros(joined.shape[1])),
+        )
         blend = first.fitted(opinions[own & usable], gold[own & usable], biases=False)
         joined[own] = blend.probabilities(opinions[own])
         trust.append(blend.weights)
@@ -114,43 +117,53 @@ def _weighed(
 def fit(examples: Examples, mentions: Sequence[Mentions], recipe: Recipe) -> Fitted:
     reader = _new_reader(examples, recipe)  # first, as a wrong name should not wait for the trees
     readings, scales = examples.readings, examples.scales
-    phrases = Phrases.fit(readings, examples.patients)
+    phrases = Phrases.fit(readings, examples.donors)
     found = [phrases.find(reading.words) for reading in readings]
     fits = [
         Panel.fit(examples, target, own, phrases, found)
         for target, own in enumerate(progress("Growing trees", mentions, unit="targets"))
     ]
-    panels, checks = [panel for panel, _ in fits], [checks for _, checks in fits]
-    ensemble = Ensemble(
-        phrases, panels, np.sum([one.importance(len(phrases.keys)) for one in panels], axis=0)
-    )
-    kinds = np.array([[own.kind for own in ensemble.clues(reading)] for reading in readings]).T
+    ensemble, checks = Ensemble(phrases, [panel for panel, _ in fits]), [checks for _, checks in fits]
+    clues = [ensemble.clues(reading) for reading in readings]
+    kinds = np.array([[own.kind for own in note] for note in clues]).T
     if (edss := composed(scales)) is not None:
         steps = np.array(
             [step_probabilities(scales, own, one) for one, *own in zip(readings, *checks, strict=True)]
         )
         trust, checks[edss] = _weighed([checks[edss], steps], examples.gold[:, edss], kinds[edss], (0.7, 0.4))
-        ensemble = replace(ensemble, calculator_trust=trust)
-    if reader is None:
-        return Fitted(ensemble, checks, [])
-    fuller = replace(ensemble, reader=reader)
-    read = reader.fit([fuller.excerpt(*note) for note in zip(readings, found, strict=True)], examples, recipe)
-    trusts, joined, gain = [], [], 0.0
-    for alone, by_reader, gold, own in zip(checks, read.checks, examples.gold.T, kinds, strict=True):
-        trust, both = _weighed([alone, by_reader], gold, own, (0.9, 0.15))
-        trusts.append(trust)
-        joined.append(both)
-        rows = np.flatnonzero(examples.held_out & (gold != MISSING))
-        gain += np.log(both[rows, gold[rows]] / alone[rows, gold[rows]]).sum()
-    if gain < _WORTHWHILE:
-        log.info("The encoder did not help on the held-out patients, so the model leaves it out.")
-        return Fitted(ensemble, checks, read.history)
-    return Fitted(replace(fuller, trust=np.array(trusts)), joined, read.history)
+        ensemble = replace(ensemble, trust={"calculator": trust})
+    history: History = []
+
+    def consider(name: str, adviser: Adviser, advice: Fitted) -> None:
+        nonlocal ensemble, checks, history
+        rows = zip(checks, advice.checks, examples.gold.T, kinds, strict=True)
+        trusts, joined = zip(
+            *(_weighed(pair, gold, own, (0.9, 0.15)) for *pair, gold, own in rows), strict=True
+        )
+        history = advice.history
+        if sum(map(_gain, joined, checks, examples.gold.T)) < _WORTHWHILE:
+            log.info("The %s did not help on held-out patients, so the model does without.", name)
+            return
+        advisers, trust = {**ensemble.advisers, name: adviser}, {**ensemble.trust, name: np.array(trusts)}
+        ensemble, checks = replace(ensemble, advisers=advisers, trust=trust), list(joined)
+
+    if (examples.labels != MISSING).any(axis=1).sum() >= _NOTES_FOR_CNNS:
+        from medgraft.severity.learning.committee import Committee
+
+        hidden = [np.logical_or.reduce([own.hidden for own in note]) for note in clues]
+        consider("cnns", *Committee.fit(phrases, examples, hidden, recipe))
+    if reader is not None:
+        consider("encoder", reader, reader.fit(examples, found, ensemble.importance(), recipe))
+    return Fitted(ensemble, checks, history)
+
+
+def _gain(after: Floats, before: Floats, gold: Ints) -> float:
+    rows = np.flatnonzero(gold != MISSING)
+    return float(np.nansum(np.log(after[rows, gold[rows]] / before[rows, gold[rows]])))
 
 
 def _new_reader(examples: Examples, recipe: Recipe) -> "ExcerptReader | None":
-    labelled = (examples.labels != MISSING).any(axis=1).sum()
-    if recipe.encoder == "none" or (recipe.encoder is None and labelled < _NOTES_FOR_AN_ENCODER):
+    if recipe.encoder is None:
         return None
     import torch
 
@@ -163,15 +176,18 @@ def _new_reader(examples: Examples, recipe: Recipe) -> "ExcerptReader | None":
 def load(folder: Path, mentions: Sequence[Mentions], device: str | None) -> Ensemble:
     arrays = load_file(folder / _ARRAYS)
     parts: list[dict[str, dict[str, Any]]] = [{} for _ in mentions]
-    for path in (path for path in arrays if "/" in path):
+    for path in [path for path in arrays if "/" in path]:
         number, part, name = path.split("/")
-        parts[int(number)].setdefault(part, {})[name] = arrays[path]
-    phrases = Phrases(read_json(folder / "words.json"), arrays["keys"])
-    ensemble = Ensemble(phrases, list(map(Panel.from_arrays, mentions, parts)), arrays["importance"])
-    ensemble = replace(ensemble, calculator_trust=arrays.get("calculator_trust"))
-    if "trust" not in arrays:
-        return ensemble
-    from medgraft.severity.learning.excerpts import ExcerptReader
+        parts[int(number)].setdefault(part, {})[name] = arrays.pop(path)
+    phrases = Phrases(read_json(folder / "words.json"), arrays.pop("keys"))
+    ensemble = Ensemble(phrases, list(map(Panel.from_arrays, mentions, parts)), trust=arrays)
+    scales, advisers = [one.scale for one in mentions], dict[str, Adviser]()
+    if "cnns" in arrays:
+        from medgraft.severity.learning.committee import Committee
 
-    reader = ExcerptReader.open(folder, [one.scale for one in mentions], device)
-    return replace(ensemble, reader=reader, trust=arrays["trust"])
+        advisers["cnns"] = Committee.open(folder / "cnns", phrases, scales, device)
+    if "encoder" in arrays:
+        from medgraft.severity.learning.excerpts import ExcerptReader
+
+        advisers["encoder"] = ExcerptReader.open(folder / "encoder", ensemble.importance(), scales, device)
+    return replace(ensemble, advisers=advisers)

@@ -1,7 +1,7 @@
 """The notes that a model learns from, with their labels."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from medgraft.base.table_header import Column
 from medgraft.base.table_reader import read_rows
 from medgraft.notes import Note
 from medgraft.notes.layout import Layout
-from medgraft.notes.splits import patient_folds
+from medgraft.notes.splits import is_anonymous, patient_folds
 from medgraft.notes.tables import identifier
 from medgraft.severity.learning.arrays import MISSING, Flags, Ints
 from medgraft.severity.learning.reading import Reading
@@ -41,6 +41,13 @@ class Examples:
     gold: Ints
     folds: Ints
     seed: int
+
+    @property
+    def donors(self) -> Sequence[str]:
+        """The patients, for counting who shares a word. Notes that alone lack an id may all be one's."""
+        if all(map(is_anonymous, self.patients)):
+            return self.patients
+        return ["" if is_anonymous(patient) else patient for patient in self.patients]
 
     @property
     def held_out(self) -> Flags:
@@ -104,14 +111,3 @@ def _corrections(path: PathLike, targets: Sequence[str], ids: set[str]) -> Mappi
     if strays := labelled - ids:
         log.warning("%s has labels for %s that the notes lack.", path, count(len(strays), "id"))
     return cells
-
-
-def places(scale: Scale, cells: Iterable[Cell]) -> list[int]:
-    """Each cell's place on the scale. An illegal label is an error."""
-    found = []
-    for cell, where in cells:
-        label = scale.read(cell, where)
-        if label is not None and scale.place(label) is None:
-            raise MedgraftError(f"{where}{scale.name} is not in the order given; correct one of them.")
-        found.append(MISSING if (place := scale.place(label)) is None else place)
-    return found

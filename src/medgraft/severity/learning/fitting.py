@@ -18,15 +18,16 @@ from medgraft.notes.splits import patient_key
 from medgraft.severity.learning import weak
 from medgraft.severity.learning.arrays import MISSING, Floats, Ints
 from medgraft.severity.learning.blend import leaning
-from medgraft.severity.learning.examples import Cell, Examples, deal, label_cells, places, shortfall
+from medgraft.severity.learning.examples import Examples, deal, label_cells, shortfall
+from medgraft.severity.learning.labelling import label_column
 from medgraft.severity.learning.mentions import Mentions
 from medgraft.severity.learning.model import Model, Reader, recipe_module
 from medgraft.severity.learning.predictor import Fitted, Predictor
 from medgraft.severity.learning.reading import Reading
 from medgraft.severity.learning.recipe import Recipe
-from medgraft.severity.patterns import Pattern, apply_patterns
+from medgraft.severity.patterns import Pattern, apply_patterns, check_labels
 from medgraft.severity.results import Label
-from medgraft.severity.scales import Scale, infer_scale, spelt
+from medgraft.severity.scales import Scale
 
 log = logging.getLogger(__name__)
 
@@ -45,19 +46,27 @@ def fit_model(
 ) -> Model:
     started = time.monotonic()
     cells = label_cells(notes, targets, source, corrections)
-    scales = tuple(
-        infer_scale(
+    patients = [patient_key(note) for note in notes]
+    columns = [
+        label_column(
             name,
-            _spellings(name, own, patterns, notes),
+            own,
+            patients,
+            _ruled(name, patterns, notes),
             order=order.get(name),
             categorical=name in categorical,
         )
         for name, own in cells.items()
-    )
-    gold = np.column_stack([places(scale, cells[scale.name]) for scale in scales])
+    ]
+    scales, gold = tuple(scale for scale, _ in columns), np.column_stack([places for _, places in columns])
+    for scale in scales if recipe.weak else ():
+        if len(scale.labels) < 2:
+            raise MedgraftError(
+                f"{source} and the rules give fewer than two classes of {scale.name}; add more."
+            )
     if not recipe.weak:  # before the slow part
-        _check(source, scales, gold, [patient_key(note) for note in notes])
-    _account(cells, gold)
+        _check(source, scales, gold, patients)
+    check_labels(patterns, scales)
     wanted = np.flatnonzero((gold != MISSING).any(axis=1) | bool(recipe.weak))
     read = _read(
         [notes[row] for row in wanted.tolist()], Reader.of(scales, deidentify=recipe.deidentify), workers
@@ -65,7 +74,12 @@ def fit_model(
     notes, gold = [notes[wanted[row]] for row in read], gold[wanted[list(read)]]
     patients = [patient_key(note) for note in notes]
     if unknown := sum(not note.patient_id for note in notes):
-        log.warning("With no patient id, each of %s counts as a patient of its own.", count(unknown, "note"))
+        limit = " and the limit on rare words" if unknown == len(notes) else ""
+        log.warning(
+            "With no patient id, each of %s counts as a patient, for the splits%s.",
+            count(unknown, "note"),
+            limit,
+        )
     folds = deal(patients, gold, recipe.seed)
     examples = Examples(scales, list(read.values()), patients, gold, gold, folds, recipe.seed)
     voters: list[weak.Voter] = []
@@ -94,34 +108,21 @@ def fit_model(
 
 def _mentions(examples: Examples) -> list[Mentions]:
     return [
-        Mentions.fit(scale, examples.readings, examples.patients, labels)
+        Mentions.fit(scale, examples.readings, examples.donors, labels)
         for scale, labels in zip(examples.scales, examples.labels.T, strict=True)
     ]
 
 
-def _spellings(
-    target: str, cells: Sequence[Cell], patterns: Sequence[Pattern], notes: Sequence[Note]
-) -> list[str]:
-    """The labels as written or, if there are none, as the user's rules read them."""
-    if written := [cell for cell, _ in cells if cell.strip()]:
-        return written
-    read = (apply_patterns([pattern], target, note.text).value for pattern in patterns for note in notes)
-    return [spelt(label) for label in read if label is not None]
+def _ruled(target: str, patterns: Sequence[Pattern], notes: Sequence[Note]) -> list[tuple[Label, str]]:
+    """What each of the user's rules reads in each note, and whose note it is."""
+    read = ((apply_patterns([one], target, note.text).value, note) for one in patterns for note in notes)
+    return [(label, patient_key(note)) for label, note in read if label is not None]
 
 
 def _check(source: str, scales: Sequence[Scale], labels: Ints, patients: Sequence[str]) -> None:
     for scale, own in zip(scales, labels.T, strict=True):
         if reason := shortfall(scale.name, own, patients):
             raise MedgraftError(f"{source} {reason}.")
-
-
-def _account(cells: Mapping[str, Sequence[Cell]], gold: Ints) -> None:
-    for (target, own), labels in zip(cells.items(), gold.T, strict=True):
-        missing = np.flatnonzero(labels == MISSING).tolist()
-        marked = sum(bool(own[row][0].strip()) for row in missing)
-        if missing:
-            such = f", {marked:,} of them marked n/a or the like" if marked else ""
-            log.info("There is no %s label for %s%s.", target, count(len(missing), "note"), such)
 
 
 def _read(notes: Sequence[Note], reader: Reader, workers: int | None) -> dict[int, Reading]:
@@ -143,19 +144,24 @@ def _voted(
         raise MedgraftError("Every note has its labels, so there is nothing to vote on; leave out --weak.")
     ballots = [weak.rule_ballots(scale, patterns, notes, examples.readings) for scale in scales]
     # Models vote only on the targets that have enough labels to learn from.
-    taught = [n for n, scale in enumerate(scales) if not shortfall(scale.name, gold[:, n], examples.patients)]
+    shown = np.where(examples.held_out[:, None], MISSING, gold)
+    taught = [
+        n for n, scale in enumerate(scales) if not shortfall(scale.name, shown[:, n], examples.patients)
+    ]
     models = list(dict.fromkeys(recipe.voters)) if taught else []
     for target, scale in enumerate(scales):
         weak.check_voters(scale.name, len(ballots[target]) + len(models) * (target in taught), recipe)
     own = replace(
-        examples, scales=tuple(scales[n] for n in taught), labels=gold[:, taught], gold=gold[:, taught]
+        examples, scales=tuple(scales[n] for n in taught), labels=shown[:, taught], gold=gold[:, taught]
     )
     asked = examples.held_out | (gold == MISSING).any(axis=1)
     for name in models:
-        votes = weak.model_votes(fit_voter(name, own, recipe), examples.readings, asked, len(taught))
+        # A network needs the held-out patients to know when to stop. The default would learn from them.
+        voter = fit_voter(name, replace(own, gold=own.labels) if name == "default" else own, recipe)
+        votes = weak.model_votes(voter, examples.readings, asked, len(taught))
         for target, column in zip(taught, votes.T, strict=True):
             ballots[target][f"{name} model"] = column
-    return weak.with_silver(examples, ballots, recipe, trained=bool(models))
+    return weak.with_silver(examples, ballots, recipe, taught=taught if models else [])
 
 
 def fit_voter(name: str, examples: Examples, recipe: Recipe) -> Predictor:

@@ -18,7 +18,7 @@ from medgraft.severity.scales import Scale, spelt
 
 _LONGEST_CUE = 3
 _RELIABLE = 0.6
-_ROMAN = ("i", "ii", "iii", "iv", "v", "vi")
+ROMAN = ("i", "ii", "iii", "iv", "v", "vi")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Mentions:
             forms = {spelt(label)}
             if self.scale.numeric:
                 forms |= {str(float(label)), str(float(label)).replace(".", ",")}
-                forms |= {numeral for value, numeral in enumerate(_ROMAN, 1) if value == label}
+                forms |= {numeral for value, numeral in enumerate(ROMAN, 1) if value == label}
             for words in filter(None, ([word.lower() for word in WORD.findall(form)] for form in forms)):
                 spellings[words[0]].append((words, place))
         return {word: sorted(found, key=lambda one: -len(one[0])) for word, found in spellings.items()}

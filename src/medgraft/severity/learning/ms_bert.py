@@ -21,7 +21,7 @@ from medgraft.severity.learning.recipe import Recipe
 from medgraft.severity.scales import Scale
 from medgraft.training import Schedule
 
-_DROPOUT = 0.1
+_DROPOUT, _DISK_BUDGET = 0.1, 20.0
 _FROZEN = Regimen(
     Schedule(epochs=50, learning_rate=5e-4, decay="plateau", min_learning_rate=5e-5, patience=5), batch=20
 )
@@ -83,7 +83,9 @@ def fit(examples: Examples, mentions: Sequence[Mentions], recipe: Recipe) -> Fit
         return fit_network(model, tokens, model.live_vectors, examples, regimen, device)
     labels = np.where(examples.held_out[:, None], examples.gold, examples.labels)
     used = [tokens[row] for row in np.flatnonzero((labels != MISSING).any(axis=1)).tolist()]
-    with stored(model.vectors, used, recipe.disk_budget) as source:
+    with stored(
+        model.vectors, used, _DISK_BUDGET if recipe.disk_budget is None else recipe.disk_budget
+    ) as source:
         return fit_network(model, tokens, source, examples, regimen, device)
 
 

@@ -21,8 +21,8 @@ from medgraft.severity.results import TARGETS, Score
 # Each opinion's weight until held-out notes show better. The blind learners do not see a written label,
 # so that the notes which give it away also teach how to infer it.
 _LEARNERS = {"trees": 0.35, "linear": 0.3, "blind trees": 0.2, "blind steps": 0.2}
-_READERS = {"written": 1.0, "stated": 4.0, "derived": 1.5, "near derived": 0.5}
-KINDS = _STATED, _WRITTEN, _NEITHER = range(3)
+_READERS = {"written": 1.0, "stated": 12.0, "derived": 1.5, "near derived": 0.5}
+KINDS = STATED, _WRITTEN, _NEITHER = range(3)
 _WORTH_HIDING = 0.05
 
 
@@ -111,8 +111,8 @@ class Panel:
         return Guess(blend.probabilities(self._opinions([out for out, _, _ in results], clues)), explain)
 
     def importance(self, width: int) -> Floats:
-        """Each feature's share in what the trees learnt without seeing a written label."""
-        trees = self.learners.get("blind trees") or self.learners["trees"]
+        """Each feature's share in what the trees learnt."""
+        trees = self.learners["trees"]
         assert isinstance(trees, Trees)
         gains = np.bincount(trees.columns, trees.booster.feature_importance("gain"), width)[:width]
         return np.asarray(gains / (gains.sum() or 1))
@@ -167,7 +167,7 @@ def find_clues(mentions: Mentions, reading: Reading) -> Clues:
         opinions[place, 1] = 1
         for passage in ruled.evidence:
             hidden |= (passage.start <= reading.origins) & (reading.origins < passage.end)
-        return Clues(opinions, hidden, _STATED)
+        return Clues(opinions, hidden, STATED)
     if place is not None:
         opinions[place, 2], opinions[:, 3] = 1, -np.minimum(np.abs(steps - place), 6)
     return Clues(opinions, hidden, _WRITTEN if hidden.any() else _NEITHER)

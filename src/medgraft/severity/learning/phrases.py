@@ -55,7 +55,9 @@ def common_words(readings: Sequence[Reading], patients: Sequence[str]) -> list[s
     )
     words = [word for word, times in counts.items() if times >= FEWEST_PATIENTS_A_WORD]
     if not words:
-        raise MedgraftError(f"No word is in the notes of {FEWEST_PATIENTS_A_WORD} patients; give more notes.")
+        raise MedgraftError(
+            f"No word is in the notes of {FEWEST_PATIENTS_A_WORD} patients; give more, with their ids."
+        )
     return sorted(words, key=lambda word: (-counts[word], word))[: (1 << _BITS) - 1]
 
 
@@ -111,6 +113,10 @@ class Phrases:
     def _numbers(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.words, 1)}
 
+    def ids(self, words: Sequence[str]) -> Ints:
+        """From 1, commonest first; 0 is a word that the model does not hold."""
+        return np.array([self._numbers.get(word, 0) for word in words], dtype=np.int64)
+
     def find(self, words: Sequence[str]) -> Found:
         keyed = self._keyed(words)
         columns = np.minimum(np.searchsorted(self.keys, keyed.columns), len(self.keys) - 1)
@@ -119,7 +125,7 @@ class Phrases:
         ]
 
     def _keyed(self, words: Sequence[str]) -> Found:
-        ids = np.array([self._numbers.get(word, 0) for word in words], dtype=np.int64)
+        ids = self.ids(words)
         parts: list[tuple[Ints, Floats, Ints, Ints]] = []
         runs, known = ids, ids > 0
         for extra in range(3):
@@ -135,18 +141,23 @@ class Phrases:
         return Found(keys, values.astype(np.float32), starts.astype(np.int32), ends.astype(np.int32))
 
 
-def _measures(words: Sequence[str], ids: Ints) -> tuple[Ints, Floats, Ints]:
-    """Each number under the word before it and the word after; one with a unit under all nearby words."""
+def magnitudes(words: Sequence[str]) -> tuple[Floats, Ints, Floats]:
+    """Each word's value or NaN, the kind of its unit or 0, and that unit's size."""
     values = np.array([number(word) for word in words])
-    places = np.flatnonzero(~np.isnan(values))
-    margin = len(_NEARBY)
-    names = np.pad(np.where(np.isnan(values), ids, 0), margin)
     kinds, sizes = np.zeros(len(words) + 2, dtype=np.int64), np.ones(len(words) + 2)
-    for place in places[::-1]:
+    for place in np.flatnonzero(~np.isnan(values))[::-1]:
         after = words[place + 1] if place + 1 < len(words) else ""
         # In "3 x 2 cm" the unit is that of both.
         unit = (kinds[place + 2], sizes[place + 2]) if after == "x" else _UNITS.get(after, (0, 1))
         kinds[place], sizes[place] = unit
+    return values, kinds[:-2], sizes[:-2]
+
+
+def _measures(words: Sequence[str], ids: Ints) -> tuple[Ints, Floats, Ints]:
+    """Each number under the word before it and the word after; one with a unit under all nearby words."""
+    values, kinds, sizes = magnitudes(words)
+    places, margin = np.flatnonzero(~np.isnan(values)), len(_NEARBY)
+    names = np.pad(np.where(np.isnan(values), ids, 0), margin)
     measured = np.repeat(np.flatnonzero(kinds), margin)
     nearby = names[measured + margin + np.resize(_NEARBY, len(measured))]
     context = np.concatenate([names[places + margin - 1], names[places + margin + 1], nearby])

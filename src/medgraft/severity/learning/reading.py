@@ -13,7 +13,7 @@ from medgraft.deid.replace.rewriter import Rewriter
 from medgraft.deid.roster import Roster
 from medgraft.deid.spans import Label
 from medgraft.notes import Note, Rejection
-from medgraft.severity.learning.arrays import Flags, Ints
+from medgraft.severity.learning.arrays import Ints
 from medgraft.severity.results import ScoredNote
 from medgraft.severity.rule_scorer import score_note
 
@@ -21,7 +21,8 @@ from medgraft.severity.rule_scorer import score_note
 # Scripts that leave no spaces go by the character.
 _SPACELESS = "\u3040-\u30ff\u3400-\u9fff"
 _OTHER = rf"[^\W\d_A-Z{_SPACELESS}]"
-WORD = re.compile(rf"\d+(?:[.,]\d+)?|[A-Z]+(?!{_OTHER})|[A-Z]?{_OTHER}+|[{_SPACELESS}/+<>=%:]")
+_NUMERAL = r"\b(?i:(?:I{1,3}|IV)(?=[A-D](?![A-Z])))"  # before a substage, as in "IIIb"
+WORD = re.compile(rf"\d+(?:[.,]\d+)?|{_NUMERAL}|[A-Z]+(?!{_OTHER})|[A-Z]?{_OTHER}+|[{_SPACELESS}/+<>=%:]")
 _INVISIBLE = re.compile("[\x00\xad\u200b-\u200d\ufeff\ud800-\udfff]+")
 
 
@@ -39,11 +40,6 @@ class Reading:
     @property
     def words(self) -> list[str]:
         return self.joined_words.split()
-
-    def blanked(self, hidden: Flags) -> str:
-        """`text` with spaces in the place of these words."""
-        matches = (WORD.match(self.text, start) for start in self.starts[hidden])
-        return blank(self.text, (match.span() for match in matches if match))
 
     def word_at(self, offsets: Ints) -> Ints:
         """The words that hold, or come last before, these characters of `text`."""

@@ -23,8 +23,8 @@ class Recipe:
     over: str = "tokens"
     fine_tune: bool = False
     epochs: int | None = None
-    disk_budget: float = 20.0
-    """Gigabytes for a frozen encoder's vectors."""
+    disk_budget: float | None = None
+    """Gigabytes for a frozen encoder's vectors; 20 unless given."""
     deidentify: bool = True
     weak: str | None = None
     train_on: str = "silver+gold"
@@ -41,15 +41,15 @@ class Recipe:
             _choose("a recipe", voter, RECIPES)
         check_size("number of epochs", self.epochs, 1)
         check_seed(self.seed)
-        if not self.disk_budget >= 0:
+        if not (self.disk_budget or 0) >= 0:
             raise MedgraftError("The disk budget must be 0 or more gigabytes.")
         if self.train_on == "silver" and not self.weak:
             raise MedgraftError("Silver labels come from weak supervision; add --weak.")
         used = {self.name, *(self.voters if self.weak else ())}
-        if (self.fine_tune or self.over != "tokens") and "ms-bert" not in used:
-            raise MedgraftError("--fine-tune and --over go with --recipe ms-bert.")
-        if self.encoder == "none" and "ms-bert" in used:
-            raise MedgraftError("The ms-bert recipe needs an encoder; name one, or use the default recipe.")
+        if (
+            self.fine_tune or self.over != "tokens" or self.disk_budget is not None
+        ) and "ms-bert" not in used:
+            raise MedgraftError("--fine-tune, --over and --disk-budget go with --recipe ms-bert.")
         if self.encoder and used == {"word2vec-cnn"}:
             raise MedgraftError("The word2vec-cnn recipe has no encoder; leave out --encoder.")
 

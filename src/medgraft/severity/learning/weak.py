@@ -88,9 +88,9 @@ def check_voters(target: str, voters: int, recipe: Recipe) -> None:
 
 
 def with_silver(
-    examples: Examples, ballots: Sequence[Ballots], recipe: Recipe, *, trained: bool
+    examples: Examples, ballots: Sequence[Ballots], recipe: Recipe, *, taught: Sequence[int]
 ) -> tuple[Examples, list[Voter]]:
-    """The examples with silver labels, and each voter's record. `trained` is whether any learnt from gold."""
+    """The examples with silver labels, and each voter's record. Models voted on the `taught` targets."""
     labels, checks, table = examples.gold.copy(), examples.gold.copy(), []
     for target, (scale, own) in enumerate(zip(examples.scales, ballots, strict=True)):
         gold = examples.gold[:, target]
@@ -106,12 +106,14 @@ def with_silver(
         if shortfall(scale.name, gold, examples.patients):
             log.warning("Too few notes have a %s label to check on; the vote stands in for it.", scale.name)
             checks[:, target] = np.where(open_, silver, gold)
-        fair = ~open_ & (examples.held_out if trained else True)
+        elif target in taught:  # the other gold labels have reached the silver ones
+            checks[~examples.held_out, target] = MISSING
+        fair = ~open_ & (examples.held_out if target in taught else True)
         table += _records(
             scale.name, own | {str(recipe.weak): silver}, own, open_, np.where(fair, gold, MISSING)
         )
     # The patients that the voters never learnt from must be the ones that check their pupil.
-    folds = examples.folds if trained else deal(examples.patients, checks, examples.seed)
+    folds = examples.folds if taught else deal(examples.patients, checks, examples.seed)
     return replace(examples, labels=labels, gold=checks, folds=folds), table
 
 

@@ -66,7 +66,7 @@ class Word2VecCnn(Classifier):
 
 def fit(examples: Examples, mentions: Sequence[Mentions], recipe: Recipe) -> Fitted:
     gensim = baseline_library("gensim.models")
-    words = common_words(examples.readings, examples.patients)
+    words = common_words(examples.readings, examples.donors)
     sentences = [reading.words for reading in examples.readings]
     # One worker, as several would make the result differ from run to run.
     learnt = gensim.Word2Vec(
