@@ -57,3 +57,17 @@ def test_a_faulty_request_gets_one_sentence(serve, tmp_path, monkeypatch):
     ]
     for answer, status, expected in faulty:
         assert answer.status_code == status and expected in answer.json()["error"]
+
+
+def test_verify_takes_each_form_of_a_pair(serve, model, placer, tmp_path):
+    liver, ulcer = (placer.terminology.find(name).id for name in ("liver disorder", "liver ulcer"))
+    pairs = [
+        [liver, "liver cyst"],
+        {"parent_id": liver, "child_id": ulcer, "id": 7},
+        {"parent": "liver disorder", "parent_id": liver, "child": "sac", "synonyms": ["liver cyst"]},
+        {"parent": "liver disorder", "child": "sac", "synonyms": "liver cyst|cyst", "definition": "A cyst."},
+        {"parent": "liver disorder", "child": None},
+    ]
+    results = post(serve(tmp_path, model=model), "verify", pairs=pairs).json()["results"]
+    assert results == [each.to_dict() for each in placer.verify(pairs)]
+    assert [each["source"] for each in results] == ["model", "release", "model", "model", None]

@@ -110,3 +110,9 @@ def test_typed_requests_are_kept_and_found(serving, model, ids, tmp_path):
 
         assert found("injury EYE") == ["eye injury"] and found("(.*") == found(" ") == []
         assert found("disorder")[0] == "disorder" and found(ids["ear cyst"].lower()) == ["ear cyst"]
+
+
+def test_a_renamed_request_shows_its_new_name_as_a_parent(serve, concept_files, ids):
+    served = serve(**concept_files)
+    served.decide("concepts", 4, accepted(ids["spleen disorder"], wording={"name": "splenic cyst"}))
+    assert served.item("concepts", 5)["cards"]["new:spleen cyst"]["name"] == "splenic cyst"

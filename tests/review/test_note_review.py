@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 import medgraft
 from medgraft.review.notes.alignment import replacements
+from medgraft.severity.learning.examples import label_cells
+from medgraft.severity.scales import built_in
 
 
 def titles(served, **query):
@@ -42,7 +44,7 @@ def test_scores_of_the_deidentified_notes_show_those(serve, note_files, run):
 def test_orders_filters_and_progress(serve, note_files, markup):
     served = serve(**note_files)
     assert titles(served, order="doubtful") == ["n2", "n1", "n3", markup]
-    assert titles(served, tag="stated", offset=1) == ["n3"]
+    assert titles(served, tag="stated", after=1) == ["n3"]
     assert titles(served, search="p2") == ["n3", markup] and titles(served, search="BOATHOUSE") == ["n2"]
     assert titles(served, search="%") == titles(served, search="' OR 1 --") == []
     served.label(1)
@@ -114,7 +116,7 @@ def test_a_models_targets_are_reviewed_and_corrections_reach_training(serving, r
         for n, (word, stage, spread) in enumerate(kinds)
     ]
     (notes := tmp_path / "notes.csv").write_text("\n".join(["id,text,stage,spread", *rows, "odd,Unclear.,,"]))
-    train = ["notes", "train", notes, "--target", "stage", "--target", "spread", "--encoder", "none"]
+    train = ["notes", "train", notes, "--target", "stage", "--target", "spread"]
     assert run(*train, "-o", tmp_path / "first").status == 0
     run("notes", "score", notes, "--model", tmp_path / "first", "-o", tmp_path / "scores.xlsx")
     with serving(notes=notes, scorer=tmp_path / "first") as served:
@@ -134,3 +136,58 @@ def test_a_models_targets_are_reviewed_and_corrections_reach_training(serving, r
     assert run(*train, "--labels", labels, "-o", tmp_path / "second").status == 0
     scorers = (medgraft.Scorer.load(tmp_path / name) for name in ("first", "second"))
     assert [each.score("The tumour is small.")[0]["stage"].value for each in scorers] == ["T1", "T3"]
+
+
+def write_notes(folder, *notes):
+    rows = (json.dumps(dict(zip(("id", "text", "edss"), note, strict=False))) + "\n" for note in notes)
+    (path := folder / "own.jsonl").write_text("".join(rows))
+    return path
+
+
+def trained_on(notes, labels=None):
+    """Each note's EDSS as training reads it."""
+    read = list(medgraft.read_notes(notes, optional_fields=["edss"]))
+    return [built_in("edss").read(*cell) for cell in label_cells(read, ["edss"], "", labels)["edss"]]
+
+
+def test_a_correction_reaches_no_other_note_with_its_id(serve, tmp_path):
+    texts = [("a", "MS. EDSS 2.0"), ("a", "MS. EDSS 3.0"), ("b", "MS. EDSS 4.0"), ("b", "MS. EDSS 4.0")]
+    served = serve(notes=(notes := write_notes(tmp_path, *texts, ("c", "MS."))))
+    served.label(1, edss=7)
+    assert "shares its id" in served.http.get("/api/review/notes/labels.csv").json()["error"]
+    served.label(3, edss=5)
+    served.label(5, edss=1)
+    assert served.get("notes/labels.csv")["remarks"] == 1
+    assert trained_on(notes, served.download("notes/labels.csv", tmp_path)) == [None, None, 5, 5, 1]
+    served.label(4, edss=6)  # copies that disagree
+    assert trained_on(notes, served.download("notes/labels.xlsx", tmp_path)) == [None] * 4 + [1]
+    assert trained_on(served.download("notes/labelled.jsonl", tmp_path)) == [7, 5, 6, 1]
+
+
+def test_a_cleared_score_takes_the_notes_own_label_out_of_training(serve, tmp_path):
+    notes = write_notes(tmp_path, ("a", "MS. EDSS 2.0", 2), ("b", "Seen.", 3), ("c", "MS. EDSS 4.0", 1))
+    served = serve(notes=notes)
+    for number, edss in enumerate((None, None, 4), 1):
+        served.label(number, edss=edss)
+    for ending in ("csv", "xlsx"):
+        assert trained_on(notes, served.download(f"notes/labels.{ending}", tmp_path)) == [None, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("ids", "rows"), [("aab", "ab"), ("aab", "baa"), ("aab", "a"), ("ab", "aab"), ("aba", "aab")]
+)
+def test_results_that_could_be_another_notes_are_refused(serve, tmp_path, ids, rows):
+    notes = write_notes(tmp_path, *((id, f"Visit {number}.") for number, id in enumerate(ids)))
+    (scores := tmp_path / "s.csv").write_text(
+        "id,edss,edss_source\n" + "".join(f"{id},2,model\n" for id in rows)
+    )
+    with pytest.raises(medgraft.MedgraftError, match="share an id"):
+        serve(notes=notes, scores=scores)
+
+
+def test_shared_ids_in_step_have_their_own_results_and_search_ignores_any_case(serve, run, tmp_path):
+    notes = write_notes(tmp_path, ("a", "MS. EDSS 2.0"), ("b", "ÉLODIE"), ("a", "MS. EDSS 3.0"))
+    run("notes", "score", notes, "-o", tmp_path / "s.xlsx")
+    served = serve(notes=notes, scores=tmp_path / "s.xlsx")
+    assert [row["value"] for row in served.rows("notes")] == [2, None, 3]
+    assert titles(served, search="élodie") == ["b"]

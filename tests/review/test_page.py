@@ -188,9 +188,52 @@ def test_a_long_queue_loads_as_it_goes_and_a_stopped_server_is_noticed(serving, 
         page = visit(served)
         page.keyboard.press("Enter")
         showing(page, "m1")
+        for _ in range(3):  # elsewhere, which must not make this page skip rows
+            served.label(served.rows("notes", status="open")[1]["number"])
         page.locator(".rows li").nth(99).click()
         expect(page.locator(".rows .title")).to_have_text([f"m{n}" for n in range(130)])
         showing(page, "m99")
     page.keyboard.press("Enter")
     expect(page.locator("#toast.error")).to_contain_text("does not answer")
-    expect(page.locator(".progress")).to_contain_text("1 of 130")
+    expect(page.locator(".progress")).to_contain_text("4 of 130")
+
+
+def test_typing_a_score_does_not_depend_on_its_pace(serve, visit, note_files):
+    page = visit(serve(**note_files), "notes")
+    page.evaluate("() => { window.now = 0; Date.now = () => window.now; }")
+    for keys, pause, shown in (
+        ("6.5", 5000, "6.5"),
+        ("2,5", 0, "2.5"),
+        ("10", 0, "10"),
+        ("1.0", 0, "1.0"),
+        ("45", 0, "4.5"),
+        ("45", 5000, "5.0"),
+        ("0.5", 0, "0.0"),  # no step of the scale, and not a 5
+    ):
+        page.evaluate("window.now += 5000")
+        for key in keys:
+            page.keyboard.press(key)
+            page.evaluate(f"window.now += {pause}")
+        expect(page.locator(".target.main strong")).to_have_text(shown)
+
+
+def test_a_dialog_goes_at_once_and_decides_only_its_own_request(serve, visit, concept_files):
+    served = serve(**concept_files)
+    page = visit(served)
+    page.keyboard.press("e")
+    leave = (
+        "() => (document.querySelector('dialog footer button').click(), !document.querySelector('dialog'))"
+    )
+    assert page.evaluate(leave)
+    page.keyboard.press("f")
+    page.keyboard.press("Escape")
+    assert page.locator("dialog").count() == 0
+
+    page.keyboard.press("s")
+    page.get_by_label("Name or id").fill("ear cyst")
+    expect(page.locator(".match b").first).to_have_text("ear cyst")
+    page.locator(".rows li").nth(1).dispatch_event("click")  # as a search that answers late would
+    showing(page, "kidney abscess")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog")).to_contain_text("not saved")
+    assert not any(row["decision"] for row in served.rows("concepts"))

@@ -79,3 +79,12 @@ def test_a_report_that_cannot_be_written_is_refused_first(run, command, tmp_path
     for name, expected in (("r.pdf", "end the report's name in .html"), ("input.html", "would overwrite")):
         outcome = run(*command.split(), source, "--report", tmp_path / name)
         assert outcome.status == 2 and expected in outcome.err
+
+
+def test_a_real_history_is_drawn(run, toy_releases, tiny_encoder, tmp_path):
+    options = ["--recipe", "paper", "--epochs", 2, "--encoder", tiny_encoder, "--protocol", "paper"]
+    assert run("terms", "evaluate", *toy_releases, *options, "--report", tmp_path / "r.html").status == 0
+    assert read(tmp_path / "r.html")[1][2:] == ["Loss", "Validation loss", "Accuracy"]
+    # Two epochs leave both losses near ln 2, and their axes must say so.
+    for loss in LexborHTMLParser((tmp_path / "r.html").read_text()).css("figure")[2:4]:
+        assert sum(tick.text().startswith("0.") for tick in loss.css("text")) > 2

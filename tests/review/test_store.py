@@ -6,10 +6,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from medgraft import MedgraftError
+from medgraft.review.inputs import Inputs
 from medgraft.review.store import FORMAT, Store
 
 
@@ -91,7 +93,8 @@ def test_a_store_has_a_format_and_other_files_are_left_alone(tmp_path):
     ("arguments", "expected"),
     [
         (".", "holds no review"),
-        ("scores.jsonl", "holds no review"),
+        ("scores.jsonl", "--notes NOTES --scores FILE"),
+        ("model", "give it as --model"),
         ("--scores scores.jsonl", "--scores goes with --notes"),
         ("--notes missing.csv", "does not exist"),
         ("--notes notes.jsonl --scores spans.jsonl", "holds no scores"),
@@ -106,6 +109,17 @@ def test_wrong_inputs_are_named_and_leave_no_store(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "edited.jsonl").write_text(note_files["notes"].read_text().replace("Mrs ", ""))
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "medgraft.json").write_text("{}")
     outcome = run("review", "--no-open", *arguments.split())
     assert outcome.status == 2 and expected in outcome.err
     assert not (tmp_path / "review.sqlite").exists()
+
+
+def test_a_new_input_outdates_only_what_went_with_the_old_one():
+    old, new = Path("old"), Path("new")
+    earlier = Inputs(model=old, requests=old, name_column="Term", ledger=old, notes=old, scores=old)
+    assert Inputs(requests=new).over(earlier).name_column is None
+    assert Inputs(scorer=new).over(earlier).scores is None
+    assert Inputs(model=new).over(earlier).ledger == old  # or ids that it records would be issued again
+    assert Inputs(model=old, requests=old, notes=old).over(earlier) == earlier

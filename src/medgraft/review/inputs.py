@@ -8,14 +8,17 @@ from typing import Any, Self
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.inputs import existing
+from medgraft.base.model_folder import is_model
 from medgraft.review.store import Store
 
 STORE_NAME = "review.sqlite"
 
-# Each job's first input, and those that go with it.
-_JOBS = {
-    "model": ("requests", "name_column", "ledger"),
+# What is forgotten when another file takes an input's place.
+_OUTDATES = {
+    "model": ("requests", "name_column"),
+    "requests": ("name_column",),
     "notes": ("scores", "scorer", "deidentified", "spans", "roster", "key", "reading"),
+    "scorer": ("scores",),
 }
 _SETTINGS = ("name_column", "reading")
 
@@ -56,7 +59,14 @@ class Inputs:
             return Path(STORE_NAME) if Path(STORE_NAME).exists() and not self.given() else None
         place = place.expanduser()
         path = place if place.suffix == ".sqlite" else place / STORE_NAME
-        if (place.is_file() and place != path) or not (results or path.exists()):
+        if place != path and place.is_file():
+            raise MedgraftError(
+                f"{place} is not a folder or a .sqlite file, in which decisions are kept; give results as "
+                "--model MODEL --requests FILE, --notes NOTES --scores FILE or --notes NOTES --spans FILE."
+            )
+        if is_model(place):
+            raise MedgraftError(f"{place} is a model, not a review; give it as --model or --scorer.")
+        if not (results or path.exists()):
             raise MedgraftError(
                 f"{place} holds no review; start one with --model and --requests, or with --notes."
             )
@@ -65,10 +75,11 @@ class Inputs:
     def over(self, earlier: Self) -> Self:
         """These inputs, and the earlier ones that they leave standing."""
         replaced: set[str] = set()
-        for first, rest in _JOBS.items():
-            now, before = getattr(self, first), getattr(earlier, first)
-            if now and before and now.expanduser().resolve() != before.resolve():
-                replaced.update(rest)
+        for name, outdated in _OUTDATES.items():
+            now, before = getattr(self, name), getattr(earlier, name)
+            # Saved scores are shown in place of a scorer's, so even a first scorer outdates them.
+            if now and (now.expanduser().resolve() != before.resolve() if before else name == "scorer"):
+                replaced.update(outdated)
         kept = {name: value for name, value in earlier.given().items() if name not in replaced}
         return type(self)(**kept | self.given())
 

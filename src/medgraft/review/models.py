@@ -47,8 +47,9 @@ class Models:
         with self._deidentifying:
             if (style, dates) not in self._deidentifiers:
                 # One worker, as a process with threads cannot safely fork.
+                inputs, order = self._inputs, self._inputs.reading.get("date_order")
                 self._deidentifiers[style, dates] = Deidentifier(
-                    self._inputs.roster, style=style, dates=dates, key=self._inputs.key, workers=1
+                    inputs.roster, style=style, dates=dates, date_order=order, key=inputs.key, workers=1
                 )
             yield self._deidentifiers[style, dates]
 

@@ -93,9 +93,12 @@ class Queue:
         return key
 
     def page(
-        self, *, status: str, tag: str, search: str, order: Order, offset: int, limit: int
+        self, *, status: str, tag: str, search: str, order: Order, after: int, limit: int
     ) -> dict[str, Any]:
-        """Some of the rows that pass the filters, and how many do. `status` may also be `all` or `done`."""
+        """Some of the rows that pass the filters, and how many do. `status` may also be `all` or `done`.
+
+        Only those after item number `after` count. An offset would skip rows once another tab decided some.
+        """
         tests, values = ["1"], []
         if status != "all":
             tests.append(f"coalesce(status, '{OPEN}') {'!=' if status == 'done' else '='} ?")
@@ -104,18 +107,24 @@ class Queue:
             tests.append("instr(tags, ?)")
             values.append(f" {tag} ")
         if search := _storable(search.strip()):
-            texts = f"SELECT 1 FROM {self.flow}_texts t WHERE t.number = i.number AND text LIKE ? ESCAPE '!'"
+            # LIKE is the quicker, but ignores the case of ASCII letters only.
+            test, sought = (
+                ("text LIKE ? ESCAPE '!'", f"%{search.translate(_LITERAL)}%")
+                if search.isascii()
+                else ("instr(casefold(text), ?)", search.casefold())
+            )
+            texts = f"SELECT 1 FROM {self.flow}_texts t WHERE t.number = i.number AND {test}"
             tests.append(f"(instr(names, ?) OR EXISTS ({texts}))")
-            values += [search.casefold(), f"%{search.translate(_LITERAL)}%"]
+            values += [search.casefold(), sought]
         # The filters run once, as a search of every text is the slowest thing here.
-        passed = self.store.query(
-            f"SELECT number FROM {self._joined} WHERE {' AND '.join(tests)} ORDER BY {_ORDERS[order]}",
-            *values,
-        )
-        numbers = [row[0] for row in passed[offset : offset + limit]]
+        passing = f"SELECT number FROM {self._joined} WHERE {' AND '.join(tests)}"
+        query = f"{passing} OR +number = ? ORDER BY {_ORDERS[order]}"
+        passed = [row[0] for row in self.store.query(query, *values, after)]
+        rest = passed[passed.index(after) + 1 :] if after in passed else passed
+        numbers = rest[:limit]
         rows = self._rows("number IN (SELECT value FROM json_each(?))", json.dumps(numbers))
         by_number = {row["number"]: row for row in rows}
-        return {"matching": len(passed), "rows": [by_number[number] for number in numbers]}
+        return {"matching": len(rest), "rows": [by_number[number] for number in numbers]}
 
     def row(self, key: str) -> dict[str, Any]:
         return self._rows("i.key = ?", key)[0]
@@ -162,6 +171,9 @@ class Queue:
         """By key, in the input's order."""
         rows = self.store.query(f"SELECT i.key, decision {self._decided} ORDER BY number")
         return {key: json.loads(decision) for key, decision in rows}
+
+    def reviewed(self) -> Iterator[tuple[Entry, dict[str, Any]]]:
+        return ((self[key], decision) for key, decision in self.decisions().items())
 
     def of_patient(self, patient: str, near: int) -> list[Entry]:
         """At most 200, as an export can file thousands of notes under one stand-in id."""

@@ -39,6 +39,7 @@ class Store:
         except (OSError, sqlite3.Error):
             raise MedgraftError(f"{path} cannot be written; name another place for the review.") from None
         self._database.row_factory = sqlite3.Row
+        self._database.create_function("casefold", 1, str.casefold, deterministic=True)
         try:
             self._prepare()
         except MedgraftError:

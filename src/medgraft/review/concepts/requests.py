@@ -79,7 +79,8 @@ class Requests:
         parents = decision.get("parents") or [each["id"] for each in body["proposal"]["parents"]]
         above = next(filter(None, (self.card(each, (), (*below, key)) for each in parents)), None)
         path = [*above["path"], {"id": above["id"], "name": above["name"]}] if above else []
-        return {name: body[name] for name in ("name", "definition", "synonyms")} | {
+        wording = decision.get("wording") or body
+        return {name: wording[name] for name in ("name", "definition", "synonyms")} | {
             "id": NEW + body["name"],
             "request": {"key": key, "number": entry.number, "status": decision.get("status", "open")},
             "children": 0,

@@ -3,7 +3,7 @@
 A decision lists all of a note's true identifiers, not its mistakes, so it also measures a later run.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from medgraft.notes import Note, Notes, read_notes
 from medgraft.review.flow import Flow, Strict
 from medgraft.review.inputs import Inputs
 from medgraft.review.notes.alignment import replacements
-from medgraft.review.notes.pairing import RowsById, listed, paired, visit_line
+from medgraft.review.notes.pairing import RowsById, WatchedNotes, listed, paired, visit_line
 from medgraft.review.queue import Entry, Item, Queue
 from medgraft.review.store import Store
 
@@ -40,7 +40,7 @@ class MarksFlow(Flow[Marks]):
         )
 
     def about(self) -> dict[str, Any]:
-        return {"source": Path(self._notes.name).name, "labels": list(Label)}
+        return {"source": Path(self._notes.name).name}
 
     def _screen(self, entry: Entry) -> dict[str, Any]:
         body = entry.body
@@ -56,7 +56,7 @@ class MarksFlow(Flow[Marks]):
         return {"status": "corrected" if any(mistakes.values()) else "confirmed", "spans": spans, **mistakes}
 
     def _reviewed(self) -> Iterator[tuple[Entry, list[Any]]]:
-        return ((self.queue[key], decision["spans"]) for key, decision in self.queue.decisions().items())
+        return ((entry, decision["spans"]) for entry, decision in self.queue.reviewed())
 
     def evaluate(self) -> DeidEvaluation:
         """The results under review, measured on the marks so far."""
@@ -77,7 +77,7 @@ class MarksFlow(Flow[Marks]):
 _SPAN = ("start", "end", "label")
 
 
-def _score(reviewed: Iterator[tuple[Entry, list[Any]]] | list[tuple[Entry, list[Any]]]) -> DeidEvaluation:
+def _score(reviewed: Iterable[tuple[Entry, list[Any]]]) -> DeidEvaluation:
     return evaluation.score(
         (
             entry.text,
@@ -105,7 +105,7 @@ def _saved(notes: Notes, path: Path, inputs: Inputs) -> Iterator[Item]:
     results = inputs.deidentified and RowsById(
         read_rows(inputs.deidentified, [_ID, Column("text", required=True)])
     )
-    for note, row in paired(notes, read_rows(path, columns), path):
+    for note, row in paired(WatchedNotes(notes), read_rows(path, columns), path):
         if row.text("rejected"):
             continue
         try:

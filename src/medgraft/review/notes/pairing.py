@@ -10,9 +10,25 @@ from typing import Any
 from medgraft.base.errors import MedgraftError, count
 from medgraft.base.progress import progress
 from medgraft.base.table_reader import Row
-from medgraft.notes import Note, Notes
+from medgraft.notes import Note, Notes, Rejection
 
 log = logging.getLogger(__name__)
+
+
+class WatchedNotes:
+    """Notes that learn, as they are read, which ids are `shared` by different texts."""
+
+    def __init__(self, notes: Notes) -> None:
+        self.notes, self.name = notes, notes.name
+        self.shared: set[str] = set()
+
+    def entries(self) -> Iterator[Note | Rejection]:
+        texts: dict[str, int] = {}
+        for entry in self.notes.entries():
+            text = hash(entry.text) if isinstance(entry, Note) else 0
+            if texts.setdefault(entry.id, text) != text:
+                self.shared.add(entry.id)
+            yield entry
 
 
 class RowsById:
@@ -32,17 +48,21 @@ class RowsById:
             self._passed[row.text("id")].append(json.dumps([row.number, row.cells], default=str))
         return None
 
-    def left(self) -> int:
-        return sum(map(len, self._passed.values())) + sum(1 for _ in self._rows)
+    def left(self) -> list[str]:
+        """The id of each row that was not taken."""
+        passed = [id for id, rows in self._passed.items() for _ in rows]
+        return passed + [row.text("id") for row in self._rows]
 
 
-def paired(notes: Notes, rows: Iterable[Row], path: Path) -> Iterator[tuple[Note, Row]]:
+def paired(notes: WatchedNotes, rows: Iterable[Row], path: Path) -> Iterator[tuple[Note, Row]]:
     """Each readable note that has a row, with it. Notes of one id take that id's rows in turn."""
-    by_id, found, missing = RowsById(rows), 0, 0
+    by_id, found, missing = RowsById(rows), set[str](), 0
+    in_step, last = True, 0
     for entry in progress(f"Reading {path.name}", notes.entries(), unit="notes"):
         row = by_id.take(entry.id.strip())
+        in_step, last = bool(in_step and row and row.number > last), row.number if row else last
         if row and isinstance(entry, Note):
-            found += 1
+            found.add(entry.id)
             yield entry, row
         else:
             missing += 1
@@ -50,10 +70,16 @@ def paired(notes: Notes, rows: Iterable[Row], path: Path) -> Iterator[tuple[Note
         raise MedgraftError(
             f"{path} has none of the ids in {notes.name}; give the notes that it was made from."
         )
+    left = by_id.left()
+    if found.intersection(left) or (found & notes.shared and (left or not in_step)):
+        raise MedgraftError(
+            f"Several notes share an id, and {path} does not follow {notes.name} row for row, so their "
+            "results cannot be told apart; give both files unsorted and unfiltered."
+        )
     if missing:
         log.warning("Left out %s that cannot be read, or that %s lacks.", count(missing, "note"), path)
-    if left := by_id.left():
-        log.warning("Left out %s of %s that %s lacks.", count(left, "row"), path, notes.name)
+    if left:
+        log.warning("Left out %s of %s that %s lacks.", count(len(left), "row"), path, notes.name)
 
 
 def listed(cells: Mapping[str, Any], column: str) -> list[Any]:

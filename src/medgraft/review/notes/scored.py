@@ -10,7 +10,7 @@ from medgraft.base.table_header import Column
 from medgraft.base.table_reader import Row, read_headings, read_rows
 from medgraft.notes import Note, Notes, read_notes
 from medgraft.review.inputs import Inputs
-from medgraft.review.notes.pairing import listed, paired
+from medgraft.review.notes.pairing import WatchedNotes, listed, paired
 
 _ID = Column("id", required=True)
 _PARTS = ("source", "evidence", "lower_bound", "past", "probability", "probabilities")
@@ -36,7 +36,9 @@ def targets_of(path: Path) -> list[str]:
     return targets
 
 
-def saved_scores(notes: Notes, path: Path, targets: list[str]) -> Iterator[tuple[Note, dict[str, Any]]]:
+def saved_scores(
+    notes: WatchedNotes, path: Path, targets: list[str]
+) -> Iterator[tuple[Note, dict[str, Any]]]:
     names = ["flags", *targets, *(f"{target}_{part}" for target in targets for part in _PARTS)]
     present = set(read_headings(path, [_ID]))
     columns = [_ID, *(Column(name, heading=name) for name in names if name in present)]

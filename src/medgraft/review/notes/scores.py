@@ -1,18 +1,16 @@
 """Confirming and correcting the scores of notes."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.progress import progress
-from medgraft.base.table_writer import write_rows
 from medgraft.notes import Note
 from medgraft.review.flow import Flow, Strict
 from medgraft.review.inputs import Inputs
 from medgraft.review.models import Models
 from medgraft.review.notes import scored
-from medgraft.review.notes.pairing import visit_line
+from medgraft.review.notes.pairing import WatchedNotes, visit_line
 from medgraft.review.queue import Entry, Item, Queue
 from medgraft.review.store import Store
 from medgraft.severity.results import TARGETS, Label
@@ -28,7 +26,7 @@ class ScoresFlow(Flow[Labels]):
 
     def __init__(self, store: Store, inputs: Inputs, models: Models) -> None:
         super().__init__(Queue(store, "notes"))
-        self._notes = scored.scored_notes(inputs)
+        self._notes = WatchedNotes(scored.scored_notes(inputs))
         self._origin = inputs.scores or self._notes.name
         if inputs.scores:
             self.targets = scored.targets_of(inputs.scores)
@@ -36,7 +34,7 @@ class ScoresFlow(Flow[Labels]):
         else:
             with models.scorer() as scorer:
                 self.targets = list(scorer.targets)
-                results = progress("Scoring", scorer.stream(self._notes), unit="notes")
+                results = progress("Scoring", scorer.stream(self._notes.notes), unit="notes")
             bodies = (
                 (note, scored.body_of(note, result.record(), self.targets))
                 for note, result in zip(self._notes.entries(), results, strict=True)
@@ -46,6 +44,7 @@ class ScoresFlow(Flow[Labels]):
             name: built_in(name) if name in TARGETS else Scale(name, (), False) for name in self.targets
         }
         self.queue.add(self._item(note, body) for note, body in bodies)
+        self.shared_ids = self._notes.shared
 
     def _item(self, note: Note, body: dict[str, Any]) -> Item:
         for target, score in body["scores"].items():
@@ -63,11 +62,11 @@ class ScoresFlow(Flow[Labels]):
             scale = Scale(target, tuple(own), False) if scale.is_built_in or not scale.labels else scale
         label = scale.read(score["value"] or "", f"{self._origin}, note {len(self.queue) + 1}: ")
         self._scales[target] = scale = scale.with_labels([*own, *([] if label is None else [label])])
-        return _on(scale, label)
+        return scale.own(label)
 
     def about(self) -> dict[str, Any]:
         targets = [{"name": target, "labels": self._scales[target].labels} for target in self.targets]
-        return {"source": Path(self._notes.name).name, "targets": targets}
+        return {"source": Path(self._notes.name).name, "targets": targets, "shared": len(self.shared_ids)}
 
     def _screen(self, entry: Entry) -> dict[str, Any]:
         patient = entry.body["patient_id"]
@@ -82,30 +81,13 @@ class ScoresFlow(Flow[Labels]):
             value, scale = choice.values[target], self._scales[target]
             if value is not None and scale.place(value) is None:
                 raise MedgraftError(f"That {target} is not on its scale; choose one of its labels.")
-            values[target] = _on(scale, value)
-        same = all(values[target] == score["value"] for target, score in entry.body["scores"].items())
+            values[target] = scale.own(value)
+        changed = {name for name, score in entry.body["scores"].items() if values[name] != score["value"]}
         # Labels given under another scorer's targets are not this one's to drop.
-        earlier = entry.decision["values"] if entry.decision else {}
-        return {"status": "confirmed" if same else "corrected", "values": earlier | values}
-
-    def write_labels(self, path: Path) -> None:
-        """One row for each reviewed note, for `notes train --labels`."""
-        decisions = self.queue.decisions()
-        if not decisions:
-            raise MedgraftError("No note has been reviewed yet; confirm or correct one first.")
-
-        def rows() -> Iterator[dict[str, Any]]:
-            for key, decision in decisions.items():
-                yield {"review": decision["status"], **decision["values"], "id": self.queue[key].body["id"]}
-
-        targets = [*self.targets, *(name for each in decisions.values() for name in each["values"])]
-        write_rows(path, rows(), list(dict.fromkeys(["id", *targets, "review"])))
-
-
-def _on(scale: Scale, label: Label | None) -> Label | None:
-    """The label as its scale spells it."""
-    place = scale.place(label)
-    return None if place is None else scale.labels[place]
+        earlier = entry.decision or {}
+        values = earlier.get("values", {}) | values
+        cleared = sorted(name for name in {*changed, *earlier.get("cleared", ())} if values[name] is None)
+        return {"status": "corrected" if changed else "confirmed", "values": values, "cleared": cleared}
 
 
 def _doubt(body: dict[str, Any]) -> float:

@@ -26,6 +26,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,  # or a flat loss of 0.69 reads as a climb from 1 to 2
     "axes.grid": True,
     "grid.color": "#edf0f1",
     "legend.frameon": False,
@@ -53,7 +54,9 @@ def lines(series: Mapping[str, Mapping[Any, float]], x: str, y: str, *, shares: 
     def draw(axes: Axes) -> None:
         for name, points in series.items():
             marker = "o" if len(points) <= 25 else None
-            axes.plot(list(points), list(points.values()), marker=marker, markersize=4, label=name)
+            axes.plot(
+                list(points), list(points.values()), marker=marker, markersize=4, label=name, clip_on=False
+            )
         axes.set(xlabel=x, ylabel=y, ylim=(0, 1.02) if shares else None)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if len(series) > 1:

@@ -50,7 +50,8 @@ export function findConcept(title, suggested, pick) {
     const text = input.value.trim();
     if (text === answered) return;
     const found = text ? await ask(`review/concepts/search?${new URLSearchParams({ text })}`) : suggested;
-    if (text !== input.value.trim()) return;
+    // A second answer to the same words must not undo the arrow keys.
+    if (text !== input.value.trim() || text === answered) return;
     [cards, active, answered] = [found, 0, text];
     paint();
   }
@@ -67,7 +68,8 @@ export function findConcept(title, suggested, pick) {
     // Enter can outrun the search. It then picks only if the whole query still leads to what was on show.
     const shown = cards[active];
     await search();
-    if (!shown || cards[active]?.id !== shown.id) return h("span");
+    const current = form.isConnected && answered === input.value.trim();
+    if (!current || !shown || cards[active]?.id !== shown.id) return h("span");
     await pick(cards[active]);
   }
 

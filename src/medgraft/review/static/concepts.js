@@ -38,7 +38,7 @@ function screen(desk, item, draft) {
     h("section"),
     h("div.drawing"),
   ];
-  const decide = (choice) => desk.decide({ ...choice, wording: draft.wording, comment: draft.comment });
+  const decide = (choice) => desk.decide(item, { ...choice, wording: draft.wording, comment: draft.comment });
   const accept = () =>
     decide({ status: "accepted", parents: [...draft.parents], children: [...draft.children] });
   const reject = () => decide({ status: "rejected" });

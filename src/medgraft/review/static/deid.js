@@ -106,7 +106,7 @@ function screen(desk, item, draft) {
     });
   }
 
-  const confirm = () => desk.decide({ spans: draft.marks });
+  const confirm = () => desk.decide(item, { spans: draft.marks });
   const confirmButton = button("No mistakes", "Enter", confirm, "primary");
   const legend = h(
     "span.legend",
@@ -161,7 +161,7 @@ export default {
   statuses,
   tags: {
     none: "Nothing removed",
-    ...Object.fromEntries([...KINDS, "BOILERPLATE"].map((label) => [label, kindName(label)])),
+    ...Object.fromEntries([...KINDS, "TIME", "BOILERPLATE"].map((label) => [label, kindName(label)])),
   },
   orders: { shuffled: "Random order", input: "Input order" },
   row: ({ line, found, decision }) => ({

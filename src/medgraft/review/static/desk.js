@@ -3,7 +3,7 @@
 import { button, chip, h, notice, show } from "./dom.js";
 import { clearToast, toast } from "./overlays.js";
 import { Queue } from "./queue.js";
-import { ask } from "./server.js";
+import { Refusal, ask } from "./server.js";
 
 export class Desk {
   key = null;
@@ -71,7 +71,7 @@ export class Desk {
     const { decision } = this.item;
     const state = decision && [
       chip(this.view.statuses[decision.status], decision.status),
-      button("Reopen", null, () => this.decide(null), "quiet"),
+      button("Reopen", null, () => this.decide(this.item, null), "quiet"),
     ];
     const skip = button("Skip", "J", () => this.step(1), "quiet");
     return h("footer.actions", null, this.screen.actions, h("span.spacer"), state, skip);
@@ -79,13 +79,13 @@ export class Desk {
 
   #nothing() {
     const { all, open } = this.progress;
-    const [title, text, action] = !all
+    const [title, text, action] = !all && this.view.add
       ? [
           "No requests yet",
           "Type one to see where it would go.",
           button("New request", "N", () => this.view.add(this), "primary"),
         ]
-      : !open && this.queue.filters.status.value === "open"
+      : all && !open && this.queue.filters.status.value === "open"
         ? [
             "All reviewed",
             "Every decision is saved.",
@@ -95,10 +95,13 @@ export class Desk {
     return h("div.nothing", null, h("h1", null, title), h("p", null, text), action);
   }
 
-  /** Save a choice for the item on show and move on. Null opens it again. */
-  async decide(choice) {
+  /** Save a choice for an item and move on. Null opens it again. */
+  async decide(item, choice) {
+    // A dialog can outlast the screen that opened it.
+    if (item.key !== this.item?.key)
+      throw new Refusal("Another item has come on show, so that was not saved.");
     if (!this.screen) return;
-    const { key, version, decision } = this.item;
+    const { key, version, decision } = item;
     const saved = await this.#save(key, version, choice);
     if (!saved) return;
     this.#undoable.push({
@@ -109,7 +112,9 @@ export class Desk {
     const status = choice ? this.view.statuses[saved.row.decision.status] : "Reopened";
     toast(`${status}: ${saved.row.title}`, { action: button("Undo", "U", () => this.undo()) });
     if (this.key !== key) return;
+    const turn = this.#latest;
     const next = choice && (await this.queue.following(key));
+    if (turn !== this.#latest) return;
     await this.open(next ?? (choice && this.queue.filters.status.value === "open" ? null : key));
   }
 

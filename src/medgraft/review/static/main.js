@@ -28,8 +28,7 @@ function help() {
 }
 
 function onkeydown(event) {
-  // Focus lingers for a moment in a dialog that has closed.
-  const target = event.target.closest("dialog:not([open])") ? document.body : event.target;
+  const { target } = event;
   const typing = document.querySelector("dialog[open]") || target.closest("input, textarea, select");
   const pressing = event.key === "Enter" && target.closest("button");
   if (!desk || typing || pressing || event.altKey) return;

@@ -58,16 +58,28 @@ export function downloads({ about, progress }) {
   const quoted = (text) => (/^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
   const command = `medgraft notes train ${quoted(about.source)} --target ${quoted(about.targets[0].name)} --labels labels.csv -o model`;
   const description = `The values of ${count(progress.all - progress.open, "reviewed note")}, by id, with no text.`;
+  const shared = `${count(about.shared, "id")} ${about.shared > 1 ? "are" : "is"} shared by different notes, which only labelled.jsonl can tell apart.`;
+  async function submit(_, file) {
+    const { name, remarks: left } = await download(`review/notes/${file}`);
+    const lacks = `It lacks ${count(left ?? 0, "note")} with a shared id; labelled.jsonl has them all.`;
+    return [notice("good", `Downloaded ${name}.`), left > 0 && notice("warn", lacks)];
+  }
   dialog({
     title: "Download the labels",
     content: [
+      about.shared > 0 && notice("warn", shared),
       offer("labels.csv", "Labels for training", description, command),
       offer(
         "labels.xlsx",
         "The same as a workbook",
         "A spreadsheet keeps ids such as 007 whole in this one.",
       ),
+      offer(
+        "labelled.jsonl",
+        "Labelled notes",
+        "The reviewed notes with their text and values, to train or evaluate on. Keep it private.",
+      ),
     ],
-    submit: async (_, file) => notice("good", `Downloaded ${(await download(`review/notes/${file}`)).name}.`),
+    submit,
   });
 }

@@ -4,7 +4,7 @@ import { drawCourse } from "./course.js";
 import { button, capital, chance, chip, count, h, heading, notice, show } from "./dom.js";
 import { downloads, evidenceRanges, targetRow } from "./note-parts.js";
 import { noteHeader, pieces } from "./passages.js";
-import { SUBSCORES, meaningOf, nameOf, written } from "./scales.js";
+import { SUBSCORES, Typist, meaningOf, nameOf, written } from "./scales.js";
 import { ask } from "./server.js";
 
 const statuses = { confirmed: "Confirmed", corrected: "Corrected" };
@@ -24,7 +24,7 @@ function screen(desk, item, values) {
     h("section.course"),
   ];
   let active = targets[0];
-  let typed = { text: "", at: 0 };
+  let typist;
 
   const marks = [];
   const mark = (text, ranges) => {
@@ -48,13 +48,14 @@ function screen(desk, item, values) {
 
   function focus(target, scroll = true) {
     active = target;
-    typed.text = "";
+    typist = new Typist();
     paint();
     if (scroll) reveal((range) => range.target === target.name);
   }
 
   function set(target, value) {
     values[target.name] = value;
+    if (target !== active) typist = new Typist();
     active = target;
     paint();
     calculate();
@@ -121,18 +122,13 @@ function screen(desk, item, values) {
     if (place in labels) set(active, labels[place]);
   }
 
-  /** "6", "6.5", "65" and "12" each find their label; for labels that are words, a digit counts places. */
   function type(key) {
-    const find = (text) =>
-      active.labels.find((label) => written(active.name, label).replace(".", "").startsWith(text));
-    const longer = Date.now() - typed.at < 1200 ? typed.text + key : key;
-    typed = { text: find(longer) === undefined ? key : longer, at: Date.now() };
-    const label = typeof active.labels[0] === "number" ? find(typed.text) : active.labels[key - 1];
+    const label = typist.label(key, active, values[active.name]);
     if (label !== undefined) set(active, label);
   }
 
   const move = (key) => focus(targets[targets.indexOf(active) + (key === "ArrowDown" ? 1 : -1)] ?? active);
-  const confirm = () => desk.decide({ values });
+  const confirm = () => desk.decide(item, { values });
   const confirmButton = button("Confirm", "Enter", confirm, "primary");
   const before = item.earlier?.values ?? {};
   const labelled = Object.keys(before)
@@ -187,7 +183,7 @@ function screen(desk, item, values) {
         run: shift,
         repeats: true,
       },
-      { keys: [..."0123456789"], label: ["0", "…", "9"], does: "Type it, such as 6.5", run: type },
+      { keys: [..."0123456789.,"], label: ["0", "…", "9"], does: "Type it, such as 6.5", run: type },
       {
         keys: ["-", "Backspace", "Delete"],
         label: ["-"],

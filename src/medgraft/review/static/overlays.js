@@ -20,7 +20,8 @@ export const clearToast = () => show(document.getElementById("toast"));
  */
 export function dialog({ title, content, action, submit, patience = "Working…" }) {
   const outcome = h("div.outcome", { role: "alert" });
-  const close = () => element.close();
+  // The close event comes a frame later, and keys can be pressed before it.
+  const close = () => (element.close(), element.remove());
   const leave = button(action ? "Cancel" : "Close", "Esc", close);
   const form = h(
     "form",
@@ -30,7 +31,7 @@ export function dialog({ title, content, action, submit, patience = "Working…"
     outcome,
     h("footer", null, leave, action && h("button.button.primary", null, action)),
   );
-  const element = h("dialog", { onclose: () => element.remove(), "aria-label": title }, form);
+  const element = h("dialog", { oncancel: close, onclose: close, "aria-label": title }, form);
 
   async function onsubmit(event) {
     event.preventDefault();

@@ -9,6 +9,7 @@ export class Queue {
   #elements = new Map();
   #latest = 0;
   #loading = null;
+  #complete = true;
 
   constructor(desk) {
     const { view, about } = desk;
@@ -51,19 +52,23 @@ export class Queue {
     return this.list.scrollHeight - this.list.scrollTop - this.list.clientHeight < 600;
   }
 
-  /** A row stays in the list once it is decided, but no longer counts among the server's. */
+  /** A row stays in the list once it is decided, but no longer counts. */
   #passes({ decision }) {
     const wanted = this.filters.status.value;
     return wanted === "all" || (wanted === "done" ? !!decision : wanted === (decision?.status ?? "open"));
   }
 
-  async #fetch(offset) {
+  /** The rows after the one numbered `after`; 0 starts anew. Null if the filters changed meanwhile. */
+  async #fetch(after) {
     const values = Object.entries(this.filters).map(([name, input]) => [name, input.value]);
-    const query = new URLSearchParams([...values, ["offset", offset]]);
-    const turn = offset ? this.#latest : ++this.#latest;
+    const query = new URLSearchParams([...values, ["after", after]]);
+    const turn = after ? this.#latest : ++this.#latest;
+    // Until the new list is here, there is nothing to add to.
+    if (!after) this.#complete = true;
     const page = await ask(`review/${this.desk.name}/items?${query}`);
     if (turn !== this.#latest) return null;
-    this.matching = page.matching;
+    this.matching = page.matching + (after && this.rows.filter((row) => this.#passes(row)).length);
+    this.#complete = page.rows.length === page.matching;
     this.desk.setProgress(page.progress);
     return page.rows;
   }
@@ -80,9 +85,8 @@ export class Queue {
   }
 
   more() {
-    const loaded = this.rows.filter((row) => this.#passes(row)).length;
-    if (loaded >= this.matching) return null;
-    return (this.#loading ??= this.#fetch(loaded)
+    if (this.#complete) return null;
+    return (this.#loading ??= this.#fetch(this.rows.at(-1).number)
       .then((rows) => this.#append(rows ?? []))
       .finally(() => (this.#loading = null)));
   }

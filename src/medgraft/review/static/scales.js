@@ -39,3 +39,27 @@ export function written(target, value) {
   if (value == null) return "–";
   return target === "edss" && typeof value === "number" && value < 10 ? value.toFixed(1) : String(value);
 }
+
+/** Turns keys into labels: "6", "6.5", "6,5", "65" and "10". For labels that are words, a digit counts places. */
+export class Typist {
+  #text = "";
+  #at = 0;
+
+  /** What `key` makes of the target's `value`; undefined if it makes no label. */
+  label(key, { name, labels }, value) {
+    if (typeof labels[0] !== "number") return labels[key - 1];
+    const exact = (text) => labels.find((label) => label === Number(text));
+    const find = (text) =>
+      exact(text) ?? labels.find((label) => written(name, label).replace(".", "").startsWith(text));
+    const recent = Date.now() - this.#at < 1200;
+    const longer = this.#text + key;
+    this.#at = Date.now();
+    if (".,".includes(key)) {
+      this.#text = `${parseInt(this.#text === "" || !recent ? (value ?? 0) : this.#text)}.`;
+      return undefined;
+    }
+    // After a point, a digit is a fraction however long it takes to come.
+    if (this.#text.endsWith(".")) return exact((this.#text = longer));
+    return find((this.#text = recent && find(longer) !== undefined ? longer : key));
+  }
+}

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from medgraft.deid import DeidentifiedNote
 from medgraft.deid.replace.rewriter import DatePolicy, Style
@@ -28,7 +28,7 @@ class Request(_Record):
     name: str
     id: str | None = None
     definition: str | None = None
-    synonyms: list[str] = Field(default_factory=list)
+    synonyms: str | list[str] = Field(default_factory=list)
     parent: str | list[str] = Field(default_factory=list)
 
 
@@ -38,10 +38,21 @@ class Requests(Strict):
 
 
 class Pair(_Record):
-    parent: str
-    child: str
+    parent: str | None = None
+    child: str | None = None
+    parent_id: str | None = None
+    child_id: str | None = None
     id: str | None = None
     definition: str | None = None
+    synonyms: str | list[str] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_two(cls, given: Any) -> Any:
+        match given:
+            case [parent, child]:
+                return {"parent": parent, "child": child}
+        return given
 
 
 class Pairs(Strict):

@@ -4,12 +4,14 @@ import base64
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from medgraft.review.flow import Flow, Strict
+from medgraft.review.notes.labels import write_labelled, write_labels
 from medgraft.review.notes.marks import MarksFlow
 from medgraft.review.notes.scores import ScoresFlow
 from medgraft.review.queue import Order
@@ -34,7 +36,7 @@ def page_routes(review: Review) -> APIRouter:
             name: flow.about() | {"progress": flow.queue.progress(), "tags": dict(flow.queue.tags)}
             for name, flow in review.flows.items()
         }
-        return Json({"store": review.store.path, "flows": flows})
+        return Json({"flows": flows})
 
     for name, flow in review.flows.items():
         routes = _queue_routes(flow)
@@ -58,10 +60,10 @@ def _queue_routes(flow: Flow[Any]) -> APIRouter:
         tag: str = "",
         search: _Search = "",
         order: Order = "doubtful",
-        offset: Annotated[int, Query(ge=0)] = 0,
+        after: Annotated[int, Query(ge=0, le=10**9)] = 0,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> Response:
-        page = flow.queue.page(status=status, tag=tag, search=search, order=order, offset=offset, limit=limit)
+        page = flow.queue.page(status=status, tag=tag, search=search, order=order, after=after, limit=limit)
         return Json(page | {"progress": flow.queue.progress()})
 
     @router.get("/items/{key}")
@@ -88,15 +90,18 @@ def _file(name: str, write: Callable[[Path], Any]) -> Response:
 def _add_labels(router: APIRouter, flow: ScoresFlow) -> None:
     @router.get("/labels.{format}")
     def labels(format: Literal["csv", "xlsx"]) -> Response:
-        return _file(f"labels.{format}", flow.write_labels)
+        return _file(f"labels.{format}", partial(write_labels, flow))
+
+    @router.get("/labelled.jsonl")
+    def labelled() -> Response:
+        return _file("labelled.jsonl", partial(write_labelled, flow))
 
 
 def _add_marks(router: APIRouter, flow: MarksFlow) -> None:
     @router.get("/figures")
     def figures() -> Response:
         result = flow.evaluate()
-        shares = {name: getattr(result, name) for name in ("notes", "recall", "precision", "leak_free")}
-        return Json(shares | {"by_kind": result.by_kind()})
+        return Json({name: getattr(result, name) for name in ("notes", "recall", "precision", "leak_free")})
 
     @router.get("/marked.jsonl")
     def marked() -> Response:

@@ -37,7 +37,13 @@ class Server:
         self.address = f"{self.origin}/?token={self._app.token}"
         # An access log would hold the token, and what was searched for.
         config = uvicorn.Config(
-            self._app, access_log=False, log_level="warning", lifespan="off", ws="none", proxy_headers=False
+            self._app,
+            access_log=False,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_keep_alive=3600,  # a request is lost if it meets the closing of an idle connection
         )
         self._server = uvicorn.Server(config)
 
