@@ -15,7 +15,7 @@ RUNS = {
     "bert-1": (NERVOUS_SYSTEM, {"recipe": "paper", "encoder": BERT}),
     "bert-2": (NERVOUS_SYSTEM, {"recipe": "paper", "encoder": BERT, "strategy": 2, "pretrain_steps": 250}),
     "minilm-1": (None, {"recipe": "paper"}),
-    "minilm-2": (None, {"recipe": "paper", "strategy": 2, "pretrain_steps": 1200}),
+    "minilm-2": (None, {"recipe": "paper", "strategy": 2, "pretrain_steps": 800}),
     "quick-nervous": (NERVOUS_SYSTEM, {}),
     "quick": (None, {}),
 }
