@@ -132,3 +132,9 @@ def test_rows_on_a_second_sheet_are_not_passed_over(tmp_path):
         book.add_worksheet("Feb").write_row(0, 0, ["id", "name"])
     with pytest.raises(MedgraftError, match="'Jan' and 'Feb'"):
         list(read_rows(tmp_path / "book.xlsx", [*COLUMNS, Column("parent")]))
+
+
+@pytest.mark.parametrize("extension", [".csv", ".xlsx", ".parquet"])
+def test_half_an_emoji_loses_no_row(tmp_path, extension):
+    write_rows(path := tmp_path / f"t{extension}", [{"a": "é\ud83d", "b": [{"c": "\ud83d"}]}], ["a", "b"])
+    assert [row.text("a") for row in read_rows(path, [Column("a")])] == ["é?"]

@@ -48,8 +48,19 @@ def write_rows(path: PathLike, records: Iterable[Record], columns: Sequence[str]
     """Write the given columns of each record, atomically. Flat formats hold a list or object as JSON."""
     check_table_output(path)
     rows = ([record.get(column) for column in columns] for record in records)
+    if Path(path).suffix.lower() != ".jsonl":
+        rows = (_encodable(row) for row in rows)
     with atomic(path) as draft:
         _WRITERS[Path(path).suffix.lower()](draft, rows, columns)
+
+
+def _encodable(cell: Any) -> Any:
+    """Only JSON can hold half an emoji, which an export that cuts its text short leaves behind."""
+    if isinstance(cell, str):
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()
+    if isinstance(cell, dict):
+        return {key: _encodable(value) for key, value in cell.items()}
+    return [_encodable(item) for item in cell] if isinstance(cell, list | tuple) else cell
 
 
 def _flat(cell: Any) -> Any:

@@ -125,12 +125,12 @@ def _plain(value: Any) -> Any:
     return {key: _plain(item) for key, item in vars(value).items()} if hasattr(value, "__dict__") else value
 
 
-def _joined(items: Iterable[str]) -> str:
+def joined_items(items: Iterable[str]) -> str:
     return "|".join(item.replace("|", "\\|") + " " * item.endswith("\\") for item in items)
 
 
 def _described(links: Iterable[Link | Duplicate]) -> str:
-    return _joined(f"{link.id} {link.name} ({link.probability:.2f})" for link in links)
+    return joined_items(f"{link.id} {link.name} ({link.probability:.2f})" for link in links)
 
 
 def _flat(placement: Placement, ranks: int) -> dict[str, Any]:
@@ -138,11 +138,11 @@ def _flat(placement: Placement, ranks: int) -> dict[str, Any]:
     row: dict[str, Any] = {
         "id": placement.id,
         "name": placement.name,
-        "proposed_parents": _joined(link.id for link in proposal.parents),
-        "proposed_parent_names": _joined(link.name for link in proposal.parents),
+        "proposed_parents": joined_items(link.id for link in proposal.parents),
+        "proposed_parent_names": joined_items(link.name for link in proposal.parents),
         "confidence": proposal.confidence,
-        "proposed_children": _joined(link.id for link in proposal.children),
-        "proposed_child_names": _joined(link.name for link in proposal.children),
+        "proposed_children": joined_items(link.id for link in proposal.children),
+        "proposed_child_names": joined_items(link.name for link in proposal.children),
         "duplicate_of": placement.duplicate_of,
         "possible_duplicates": _described(
             each for each in placement.duplicates if each.probability >= POSSIBLE
@@ -150,14 +150,14 @@ def _flat(placement: Placement, ranks: int) -> dict[str, Any]:
         "requested_parents": _described(requested),
         "problem": placement.problem,
         "semantic_tag": proposal.semantic_tag,
-        "primitive_ancestors": _joined(proposal.primitive_ancestors),
+        "primitive_ancestors": joined_items(proposal.primitive_ancestors),
         "definition": placement.definition,
-        "synonyms": _joined(placement.synonyms),
+        "synonyms": joined_items(placement.synonyms),
     }
     for rank in range(ranks):
         parent = placement.parents[rank] if rank < len(placement.parents) else None
         row[f"parent_{rank + 1}_id"] = parent and parent.id
         row[f"parent_{rank + 1}_name"] = parent and parent.name
         row[f"parent_{rank + 1}_probability"] = parent and parent.probability
-        row[f"parent_{rank + 1}_similar_children"] = parent and _joined(parent.similar_children)
+        row[f"parent_{rank + 1}_similar_children"] = parent and joined_items(parent.similar_children)
     return row

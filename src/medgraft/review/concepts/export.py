@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from medgraft.base.errors import MedgraftError
 from medgraft.base.table_writer import write_rows
-from medgraft.placement.results import NEW, _joined
+from medgraft.placement.results import NEW, joined_items
 from medgraft.review.concepts.decisions import ConceptsFlow
 from medgraft.review.flow import Strict
 from medgraft.terminology import export_concepts
@@ -92,4 +92,4 @@ def _rows(flow: ConceptsFlow) -> Iterator[dict[str, Any]]:
 
 
 def _flat(cell: Any) -> Any:
-    return _joined(cell) if isinstance(cell, list) else cell
+    return joined_items(cell) if isinstance(cell, list) else cell
