@@ -64,9 +64,8 @@ def main() -> None:
             seconds(lambda scorer=scorer: scorer.score(notes)),
             sum(peer_times[: len(scorer.targets)]),
         )
-        networks = [part.name for part in folder.iterdir() if part.is_dir()]
         print(
-            f"{folder.name}: {len(scorer.targets)} targets, with {networks}: "
+            f"{folder.name}: {len(scorer.targets)} targets: "
             f"{ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times as fast"
         )
 

@@ -8,7 +8,6 @@ import pytest
 
 from medgraft import MedgraftError, Note, Scorer
 from medgraft.severity.evaluation import evaluate
-from medgraft.severity.learning import ensemble
 
 
 @pytest.fixture
@@ -77,10 +76,7 @@ def test_rare_text_reaches_neither_the_model_nor_the_terminal(run, labelled, tab
     assert b"Zorblatt" not in saved and b"quuxoid" not in saved
 
 
-def test_a_voter_is_not_marked_on_labels_that_it_learnt(monkeypatch):
-    monkeypatch.setattr(
-        ensemble, "_NOTES_FOR_CNNS", 290
-    )  # the pupil's, most of which have nothing to check on
+def test_a_voter_is_not_marked_on_labels_that_it_learnt():
     chance, words = random.Random(0), [f"w{one}{other}" for one in "abcdefghij" for other in "klmnopqrst"]
     notes = [
         Note(
@@ -88,9 +84,7 @@ def test_a_voter_is_not_marked_on_labels_that_it_learnt(monkeypatch):
         )
         for n in range(300)
     ]
-    training = Scorer.fit(
-        notes, "t", weak="majority", voters=["default"], epochs=1, deidentify=False
-    ).training
+    training = Scorer.fit(notes, "t", weak="majority", voters=["default"], deidentify=False).training
     assert training["voters"][0]["accuracy"] < 0.7 and training["validation"]["t"]["notes"] == 50
 
 

@@ -45,7 +45,6 @@ def partly_labelled(notes, labelled):
 )
 def test_a_recipe_trains_saves_and_loads(settings, reports, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(ensemble, "_WORTHWHILE", -np.inf)  # the untrained encoder is of no help
-    monkeypatch.setattr(ensemble, "_NOTES_FOR_CNNS", 30)
     scorer = Scorer.fit(reports(30), ["stage", "organ"], epochs=2, **{"encoder": tiny_encoder, **settings})
     assert [epoch["epoch"] for epoch in scorer.training["history"]] == [1, 2]
     assert not [path for path in cache_folder().rglob("*") if path.is_file()]
@@ -56,7 +55,6 @@ def test_a_recipe_trains_saves_and_loads(settings, reports, tiny_encoder, tmp_pa
     assert [loaded.score(text)[0].scores for text in texts] == scores
     assert all(one["stage"].value in (1, 2, 3) and one["organ"].source == "model" for one in scores)
     assert (tmp_path / "model" / "encoder").exists() == (settings["recipe"] != "word2vec-cnn")
-    assert (tmp_path / "model" / "cnns").exists() == (settings["recipe"] == "default")
 
 
 def test_ms_bert_learns_and_reads_to_the_end_of_a_long_note(reports, tiny_encoder):

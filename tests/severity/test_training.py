@@ -205,7 +205,7 @@ def test_options_that_do_not_fit_are_refused(run, reports, table, tmp_path, opti
     assert outcome.status == 2 and message in outcome.err
 
 
-def test_a_model_without_a_network_needs_no_torch(stager_folder):
+def test_a_model_without_an_encoder_needs_no_torch(stager_folder):
     code = f"import sys, medgraft; medgraft.Scorer.load({str(stager_folder)!r}).score('Fat.'); "
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)
 

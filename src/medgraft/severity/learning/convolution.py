@@ -13,13 +13,12 @@ _ROUND_TO = 64  # a CPU compiles a kernel for each new shape
 class Convolution(torch.nn.Module):
     """Equal to Conv1d, max-pooling and ReLU. A note shorter than the widest filter is padded with zeros."""
 
-    def __init__(self, width: int, widths: Sequence[int] = WIDTHS) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.filters = torch.nn.ModuleList(torch.nn.Conv1d(width, FILTERS, size) for size in widths)
-        self._widest = max(widths)
+        self.filters = torch.nn.ModuleList(torch.nn.Conv1d(width, FILTERS, size) for size in WIDTHS)
 
     def forward(self, notes: Sequence[torch.Tensor]) -> torch.Tensor:
-        lengths = [max(len(note), self._widest) for note in notes]
+        lengths = [max(len(note), max(WIDTHS)) for note in notes]
         padded = [
             functional.pad(note, (0, 0, 0, length + -length % _ROUND_TO - len(note)))
             for note, length in zip(notes, lengths, strict=True)

@@ -1,10 +1,10 @@
-"""The default recipe: a panel of quick learners for each target, and networks where they help."""
+"""The default recipe: a panel of quick learners for each target, and an encoder if one is named and helps."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -16,40 +16,31 @@ from medgraft.severity.learning.composition import calculated, composed, step_pr
 from medgraft.severity.learning.examples import Examples
 from medgraft.severity.learning.mentions import Mentions
 from medgraft.severity.learning.panel import KINDS, STATED, Clues, Panel, find_clues
-from medgraft.severity.learning.phrases import Found, Phrases
+from medgraft.severity.learning.phrases import Phrases
 from medgraft.severity.learning.predictor import Fitted, Guess, read_json, write_json
 from medgraft.severity.learning.reading import Reading
 from medgraft.severity.learning.recipe import Recipe
-from medgraft.training import History
 
-# Without a network, neither training nor scoring imports torch.
+# Without an encoder, neither training nor scoring imports torch.
 if TYPE_CHECKING:
     from medgraft.severity.learning.excerpts import ExcerptReader
 
-_NOTES_FOR_CNNS = 500
-# The held-out notes must be e² times likelier with a network, which chance alone seldom gives.
+# The held-out notes must be e² times likelier with the encoder, which chance alone seldom gives.
 _WORTHWHILE = 2.0
 _ARRAYS = "ensemble.safetensors"
 
 log = logging.getLogger(__name__)
 
 
-class Adviser(Protocol):
-    """A network that gives a second opinion on all the targets."""
-
-    def advise(self, reading: Reading, found: Found) -> list[Guess]: ...
-    def save(self, folder: Path) -> None: ...
-
-
 @dataclass(frozen=True, repr=False)
 class Ensemble:
     phrases: Phrases
     panels: Sequence[Panel]
-    advisers: Mapping[str, Adviser] = field(default_factory=dict)
+    reader: "ExcerptReader | None" = None
     trust: Mapping[str, Floats] = field(default_factory=dict)
-    """For each adviser, targets × kinds of note × the weights of the opinion so far and of its own.
+    """Kinds of note × the weights of the opinion so far and of a second one.
 
-    Under `calculator`, the same for the EDSS alone and the step that the subscores give.
+    That is the `calculator`'s for the EDSS, and the `reader`'s for each target.
     """
 
     def guess(self, reading: Reading) -> list[Guess]:
@@ -62,8 +53,8 @@ class Ensemble:
         if (edss := composed(scales)) is not None:
             pair = [guesses[edss], calculated(scales, tuple(guesses), reading)]
             guesses[edss] = _joined(pair, self.trust["calculator"][clues[edss].kind])
-        for name, adviser in self.advisers.items():
-            rows = zip(guesses, adviser.advise(reading, found), self.trust[name], clues, strict=True)
+        if self.reader is not None:
+            rows = zip(guesses, self.reader.advise(reading, found), self.trust["reader"], clues, strict=True)
             guesses = [_joined(pair, trust[own.kind]) for *pair, trust, own in rows]
         return guesses
 
@@ -80,9 +71,8 @@ class Ensemble:
                 arrays |= {f"{number}/{part}/{name}": array for name, array in own.items()}
         save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
         write_json(folder / "words.json", self.phrases.words)
-        for name, adviser in self.advisers.items():
-            (folder / name).mkdir()
-            adviser.save(folder / name)
+        if self.reader is not None:
+            self.reader.save(folder)
 
 
 def _opinions(probabilities: Sequence[Floats]) -> Floats:
@@ -124,37 +114,23 @@ def fit(examples: Examples, mentions: Sequence[Mentions], recipe: Recipe) -> Fit
         for target, own in enumerate(progress("Growing trees", mentions, unit="targets"))
     ]
     ensemble, checks = Ensemble(phrases, [panel for panel, _ in fits]), [checks for _, checks in fits]
-    clues = [ensemble.clues(reading) for reading in readings]
-    kinds = np.array([[own.kind for own in note] for note in clues]).T
+    kinds = np.array([[own.kind for own in ensemble.clues(reading)] for reading in readings]).T
     if (edss := composed(scales)) is not None:
         steps = np.array(
             [step_probabilities(scales, own, one) for one, *own in zip(readings, *checks, strict=True)]
         )
         trust, checks[edss] = _weighed([checks[edss], steps], examples.gold[:, edss], kinds[edss], (0.7, 0.4))
         ensemble = replace(ensemble, trust={"calculator": trust})
-    history: History = []
-
-    def consider(name: str, adviser: Adviser, advice: Fitted) -> None:
-        nonlocal ensemble, checks, history
-        rows = zip(checks, advice.checks, examples.gold.T, kinds, strict=True)
-        trusts, joined = zip(
-            *(_weighed(pair, gold, own, (0.9, 0.15)) for *pair, gold, own in rows), strict=True
-        )
-        history = advice.history
-        if sum(map(_gain, joined, checks, examples.gold.T)) < _WORTHWHILE:
-            log.info("The %s did not help on held-out patients, so the model does without.", name)
-            return
-        advisers, trust = {**ensemble.advisers, name: adviser}, {**ensemble.trust, name: np.array(trusts)}
-        ensemble, checks = replace(ensemble, advisers=advisers, trust=trust), list(joined)
-
-    if (examples.labels != MISSING).any(axis=1).sum() >= _NOTES_FOR_CNNS:
-        from medgraft.severity.learning.committee import Committee
-
-        hidden = [np.logical_or.reduce([own.hidden for own in note]) for note in clues]
-        consider("cnns", *Committee.fit(phrases, examples, hidden, recipe))
-    if reader is not None:
-        consider("encoder", reader, reader.fit(examples, found, ensemble.importance(), recipe))
-    return Fitted(ensemble, checks, history)
+    if reader is None:
+        return Fitted(ensemble, checks, [])
+    read = reader.fit(examples, found, ensemble.importance(), recipe)
+    rows = zip(checks, read.checks, examples.gold.T, kinds, strict=True)
+    trusts, joined = zip(*(_weighed(pair, gold, own, (0.9, 0.15)) for *pair, gold, own in rows), strict=True)
+    if sum(map(_gain, joined, checks, examples.gold.T)) < _WORTHWHILE:
+        log.info("The encoder did not help on the held-out patients, so the model leaves it out.")
+        return Fitted(ensemble, checks, read.history)
+    ensemble = replace(ensemble, reader=reader, trust={**ensemble.trust, "reader": np.array(trusts)})
+    return Fitted(ensemble, list(joined), read.history)
 
 
 def _gain(after: Floats, before: Floats, gold: Ints) -> float:
@@ -181,13 +157,9 @@ def load(folder: Path, mentions: Sequence[Mentions], device: str | None) -> Ense
         parts[int(number)].setdefault(part, {})[name] = arrays.pop(path)
     phrases = Phrases(read_json(folder / "words.json"), arrays.pop("keys"))
     ensemble = Ensemble(phrases, list(map(Panel.from_arrays, mentions, parts)), trust=arrays)
-    scales, advisers = [one.scale for one in mentions], dict[str, Adviser]()
-    if "cnns" in arrays:
-        from medgraft.severity.learning.committee import Committee
+    if "reader" not in arrays:
+        return ensemble
+    from medgraft.severity.learning.excerpts import ExcerptReader
 
-        advisers["cnns"] = Committee.open(folder / "cnns", phrases, scales, device)
-    if "encoder" in arrays:
-        from medgraft.severity.learning.excerpts import ExcerptReader
-
-        advisers["encoder"] = ExcerptReader.open(folder / "encoder", ensemble.importance(), scales, device)
-    return replace(ensemble, advisers=advisers)
+    scales = [one.scale for one in mentions]
+    return replace(ensemble, reader=ExcerptReader.open(folder, ensemble.importance(), scales, device))

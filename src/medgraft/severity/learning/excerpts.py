@@ -45,7 +45,7 @@ class ExcerptReader(Classifier):
     def open(
         cls, folder: Path, importance: Floats, scales: Sequence[Scale], device: str | None
     ) -> "ExcerptReader":
-        reader = cls(folder / "weights", scales, device)
+        reader = cls(folder / "encoder", scales, device)
         reader.importance = importance
         reader.load(folder, choose_device(device))
         return reader
@@ -85,4 +85,4 @@ class ExcerptReader(Classifier):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        self.encoder.save(folder / "weights")
+        self.encoder.save(folder / "encoder")

@@ -142,8 +142,6 @@ class _Supervised(Task):
         return torch.stack(losses).sum() / (labels != MISSING).sum()
 
     def validate(self) -> dict[str, float]:
-        if not len(self.checked):
-            return {}
         figures = [
             (
                 macro_f1(gold[known], scores[known].argmax(axis=1)),
@@ -157,8 +155,6 @@ class _Supervised(Task):
         return {"score": f1 - loss / 1000, "held_out_loss": loss}
 
     def held_out_scores(self) -> list[Floats]:
-        if not len(self.checked):
-            return [np.empty((0, len(scale.labels))) for scale in self.data.scales]
         batches = np.array_split(self.checked, -(-len(self.checked) // self.regimen.batch))
         return [torch.cat(parts).cpu().numpy() for parts in zip(*map(self._scores, batches), strict=True)]
 

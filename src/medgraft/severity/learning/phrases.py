@@ -113,7 +113,7 @@ class Phrases:
     def _numbers(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.words, 1)}
 
-    def ids(self, words: Sequence[str]) -> Ints:
+    def _ids(self, words: Sequence[str]) -> Ints:
         """From 1, commonest first; 0 is a word that the model does not hold."""
         return np.array([self._numbers.get(word, 0) for word in words], dtype=np.int64)
 
@@ -125,7 +125,7 @@ class Phrases:
         ]
 
     def _keyed(self, words: Sequence[str]) -> Found:
-        ids = self.ids(words)
+        ids = self._ids(words)
         parts: list[tuple[Ints, Floats, Ints, Ints]] = []
         runs, known = ids, ids > 0
         for extra in range(3):
@@ -141,7 +141,7 @@ class Phrases:
         return Found(keys, values.astype(np.float32), starts.astype(np.int32), ends.astype(np.int32))
 
 
-def magnitudes(words: Sequence[str]) -> tuple[Floats, Ints, Floats]:
+def _magnitudes(words: Sequence[str]) -> tuple[Floats, Ints, Floats]:
     """Each word's value or NaN, the kind of its unit or 0, and that unit's size."""
     values = np.array([number(word) for word in words])
     kinds, sizes = np.zeros(len(words) + 2, dtype=np.int64), np.ones(len(words) + 2)
@@ -155,7 +155,7 @@ def magnitudes(words: Sequence[str]) -> tuple[Floats, Ints, Floats]:
 
 def _measures(words: Sequence[str], ids: Ints) -> tuple[Ints, Floats, Ints]:
     """Each number under the word before it and the word after; one with a unit under all nearby words."""
-    values, kinds, sizes = magnitudes(words)
+    values, kinds, sizes = _magnitudes(words)
     places, margin = np.flatnonzero(~np.isnan(values)), len(_NEARBY)
     names = np.pad(np.where(np.isnan(values), ids, 0), margin)
     measured = np.repeat(np.flatnonzero(kinds), margin)

@@ -50,6 +50,8 @@ class Recipe:
             self.fine_tune or self.over != "tokens" or self.disk_budget is not None
         ) and "ms-bert" not in used:
             raise MedgraftError("--fine-tune, --over and --disk-budget go with --recipe ms-bert.")
+        if self.epochs and used == {"default"} and not self.encoder:
+            raise MedgraftError("Without --encoder the default recipe trains no network; leave out --epochs.")
         if self.encoder and used == {"word2vec-cnn"}:
             raise MedgraftError("The word2vec-cnn recipe has no encoder; leave out --encoder.")
 
