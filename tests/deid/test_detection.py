@@ -175,3 +175,8 @@ def test_letters_from_four_countries_keep_their_figures():
     result = Deidentifier().evaluate(read_notes(Path(__file__).with_name("letters.jsonl"), fields="spans"))
     assert result.recall >= 0.95
     assert result.precision >= 0.95
+
+
+def test_zero_bytes_between_the_letters_hide_nothing():
+    text = "\0".join("Seen by Dr Zelda Quixworth.\r\nTel 416-555-0110")
+    assert marked(text).replace("\0", "") == "Seen by Dr {Zelda Quixworth}.\r\nTel {416-555-0110}"

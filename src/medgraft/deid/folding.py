@@ -16,9 +16,10 @@ _LOOKALIKES = {
     **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width forms
 }
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-# Accents written as separate marks, invisible characters, and the first half of a Windows line end.
 _MARKS = re.compile("[\u0300-\u036f]*")
-_DROPPED = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff\r](?<!\r(?!\n))")
+# Accents written as separate marks, invisible characters, the zero bytes of UTF-16 that was read as
+# something else, and the first half of a Windows line end.
+_DROPPED = re.compile("[\x00\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff\r](?<!\r(?!\n))")
 _LONG_LINE = re.compile(r"(?m)^(?!.*(?:  |\t|\|)).{50,110}[\w,]\n(?=\w)(?![^\n]{0,24}:|\d\.)")
 _PROSE = re.compile(r"\b(?:the|an?|of|to|and|in|is|was|with|for|at|her|his|she|he|has|by|from)\b", re.I)
 
