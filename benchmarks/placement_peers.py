@@ -8,6 +8,7 @@ A line gives Hits@1 / Hits@10 from names alone and with details, then minutes of
 import argparse
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -137,18 +138,30 @@ def without(part):
         yield
 
 
-def parts(full, trial):
-    """Learn the last stage of `full` again with less, from the encoder and rankers that it has."""
-    adviser = full._adviser
+def recording(name, results):
+    real = getattr(recipe, name)
+    return mock.patch.object(recipe, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
+
+
+def parts(full, trial, tunings, vectors):
+    """Learn the networks of `full` again with less, from the results of its tuning and embedding."""
     given = (trial.old, full.encoder, full._concepts, full._rankers, 0)
+
+    def row(part, adviser):
+        model = Placer(trial.old, full.settings, *given[1:4], adviser=adviser)
+        return f"full without {part}", hits(model, trial, False), hits(model, trial, True)
+
+    encoder, to_parent, _ = tunings[0]
+    yield row(
+        "the last epoch", replace(full._adviser, encoder=encoder, to_parent=to_parent, concepts=vectors[0])
+    )
     for part in ("suggestions", "tuned similarities", "implied words"):
         with (
-            mock.patch.object(recipe, "tune", return_value=(adviser.encoder, adviser.to_parent, [])),
-            mock.patch.object(recipe, "embed", return_value=adviser.concepts),
+            mock.patch.object(recipe, "tune", side_effect=tunings),
+            mock.patch.object(recipe, "embed", side_effect=vectors),
             without(part),
         ):
-            model = Placer(trial.old, full.settings, *given[1:4], adviser=recipe.train_adviser(*given)[0])
-            yield f"full without {part}", hits(model, trial, False), hits(model, trial, True)
+            yield row(part, recipe.train_adviser(*given)[0])
 
 
 def main():
@@ -163,14 +176,15 @@ def main():
         trial = between_releases(*map(read_terminology, files), 0)
         for name in arguments.methods:
             start, processor = time.perf_counter(), time.process_time()
-            method = METHODS[name](trial.old)
+            with recording("tune", tunings := []), recording("embed", vectors := []):
+                method = METHODS[name](trial.old)
             minutes = (
                 f"{(time.perf_counter() - start) / 60:.1f} ({(time.process_time() - processor) / 60:.1f})"
             )
             print(
                 line(pair, name, hits(method, trial, False), hits(method, trial, True), minutes), flush=True
             )
-            for cells in parts(method, trial) if arguments.parts and name == "full" else ():
+            for cells in parts(method, trial, tunings, vectors) if arguments.parts and name == "full" else ():
                 print(line(pair, *cells), flush=True)
 
 

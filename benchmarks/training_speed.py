@@ -106,7 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds terminologies/ and pathology/")
     parser.add_argument("work", nargs="*", default=["fine-tuning", "concepts", "notes"])
-    parser.add_argument("--steps", type=int, default=60, help="of fine-tuning; pre-training takes fewer")
+    parser.add_argument("--steps", type=int, default=42, help="of fine-tuning; pre-training takes fewer")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     arguments = parser.parse_args()
     hpo = medgraft.read_terminology(min((arguments.data / "terminologies").glob("hpo-*")))

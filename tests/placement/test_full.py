@@ -37,7 +37,7 @@ def test_saving_changes_no_answer(full, tmp_path):
     full.save(tmp_path / "m")
     loaded = Placer.load(tmp_path / "m")
     assert list(loaded.place_all(REQUESTS)) == list(full.place_all(REQUESTS))
-    assert (loaded.settings.recipe, len(loaded.history)) == ("full", 3)
+    assert (loaded.settings.recipe, [each["epoch"] for each in loaded.history]) == ("full", [1, 2, 3, 4])
 
 
 def test_tuning_spares_the_original_encoder_and_the_held_out_concepts(old, tiny_encoder, monkeypatch):

@@ -238,3 +238,10 @@ def test_scores_of_other_targets_are_no_registry_export(run, stager_folder, repo
     run("notes", "score", table(reports(2)), "--model", stager_folder, "-o", tmp_path / "scores.csv")
     outcome = run("notes", "export", tmp_path / "scores.csv", "-o", tmp_path / "visits.csv")
     assert outcome.status == 2 and "has no EDSS or subscore" in outcome.err
+
+
+def test_a_label_for_an_id_that_two_notes_share_is_refused(tmp_path):
+    (tmp_path / "fixes.csv").write_text("id,stage\na,2\n")
+    notes = read_notes([{"id": "a", "text": text, "stage": 1} for text in ("small", "large")])
+    with pytest.raises(MedgraftError, match="same id"):
+        Scorer.fit(notes, targets=["stage"], labels=tmp_path / "fixes.csv")

@@ -40,12 +40,9 @@ def train_adviser(
         for _ in range(min(_MOST_ROUNDS, round(_HELD_OUT / each)))
     ]
     glosses = [gloss(*row) for row in terminology.table.select("name", "synonyms", "definition").rows()]
-    tuned, to_parent, history = tune(
-        encoder, terminology, glosses, concepts.vectors, np.any(rounds, axis=0), seed
-    )
-    exact = embed(tuned, terminology.table["name"].to_list(), glosses, exact=False)
-    # Vectors are stored in 16 bits; rounding now makes a loaded model answer exactly as this one does.
-    vectors = Vectors(*(array.astype(np.float16).astype(np.float32) for array in vars(exact).values()))
+    names, held_out = terminology.table["name"].to_list(), np.any(rounds, axis=0)
+    tuned, to_parent, history = tune(encoder, terminology, glosses, concepts.vectors, held_out, seed)
+    vectors = embed(tuned, names, glosses, exact=False)
 
     examples = [
         part
@@ -59,6 +56,15 @@ def train_adviser(
     )
     features, truth = features[truth.any(axis=1)], truth[truth.any(axis=1)]
     networks = [fit_network(features, truth, seed + number) for number in range(_NETWORKS)]
+
+    # The held-out concepts have done their job, and the encoder can now learn from them too.
+    nothing = np.zeros_like(held_out)
+    tuned, to_parent, last = tune(tuned, terminology, glosses, concepts.vectors, nothing, seed, to_parent)
+    before = history[-1] if history else {"epoch": 0, "step": 0}
+    history = history + [each | {key: each[key] + before[key] for key in ("epoch", "step")} for each in last]
+    # Vectors are stored in 16 bits; rounding now makes a loaded model answer exactly as this one does.
+    exact = vars(embed(tuned, names, glosses, exact=False)).values()
+    vectors = Vectors(*(array.astype(np.float16).astype(np.float32) for array in exact))
     return Adviser(tuned, to_parent, vectors, networks), history
 
 

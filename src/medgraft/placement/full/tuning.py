@@ -18,7 +18,7 @@ from medgraft.training.loop import Task, shuffled_batches, train
 _EPOCHS, _MOST_STEPS, _BATCH, _LEARNING_RATE = 3, 4000, 64, 1.5e-4
 _AS_GLOSS, _AS_SYNONYM = 0.4, 0.15
 _NEIGHBOURS = 12
-_SHARPNESS = 20
+_SHARPNESS, _PACE = 20, 3
 
 
 class FindParent(Task):
@@ -44,7 +44,7 @@ class FindParent(Task):
     @property
     def to_parent(self) -> torch.Tensor:
         """Maps a vector to its parent's. It starts as the identity, and the factor lets it learn faster."""
-        return torch.eye(len(self.step_up), device=self.device) + 3 * self.step_up
+        return torch.eye(len(self.step_up), device=self.device) + _PACE * self.step_up
 
     def batches(self, rng: np.random.Generator) -> list[Any]:
         return shuffled_batches(np.flatnonzero(np.diff(self._parents.indptr)), _BATCH, rng)
@@ -89,11 +89,18 @@ def tune(
     vectors: Floats,
     held_out: Flags,
     seed: int,
+    earlier: Floats | None = None,
 ) -> tuple[Encoder, Floats, History]:
-    """A tuned copy of the encoder that has seen no held-out concept, and its map from child to parent."""
+    """A tuned copy of the encoder that has seen no held-out concept, and its map from child to parent.
+
+    Given the `earlier` map of an encoder that is tuned already, it takes one more, gentler epoch.
+    """
     tuned = encoder.copy()
     task = FindParent(tuned, terminology, glosses, vectors, held_out)
     schedule = Schedule(_EPOCHS, _MOST_STEPS, _LEARNING_RATE, seed=seed)
+    if earlier is not None:
+        task.step_up.data = torch.from_numpy(earlier - np.eye(len(earlier), dtype=np.float32)) / _PACE
+        schedule = Schedule(1, _MOST_STEPS // _EPOCHS, _LEARNING_RATE / 2, seed=seed)
     history: History = []
     if task.batches(np.random.default_rng(seed)):
         with resumable(terminology.digest(), "full", schedule) as checkpoints:

@@ -79,6 +79,13 @@ def label_cells(
 ) -> dict[str, list[Cell]]:
     """Each note's cell for each target. Those of the table `corrections` come before the note's own."""
     corrected = _corrections(corrections, targets, {note.id for note in notes}) if corrections else {}
+    labelled, texts = {id for id, _ in corrected}, dict[str, str]()
+    for number, note in enumerate(notes, 1):
+        if note.id in labelled and texts.setdefault(note.id, note.text) != note.text:
+            raise MedgraftError(
+                f"{source}, note {number}: a different note has the same id, so {corrections} cannot say "
+                "which it labels; give each note its own id."
+            )
     return {
         target: [
             corrected.get((note.id, target)) or (_field(note, target), f"{source}, note {number}: ")
