@@ -64,7 +64,8 @@ def from_lists(columns: Ints, values: Any, width: int) -> Matrix:
 def lookup(matrix: Matrix, rows: Any, columns: Any) -> Floats:
     """The values at coordinates that broadcast together."""
     rows, columns = np.broadcast_arrays(rows, columns)
-    values = matrix[rows.ravel(), columns.ravel()] if rows.size else np.zeros(0)
+    # scipy warns of a view into a broadcast array, which is what `ravel` gives for a single row.
+    values = matrix[rows.flatten(), columns.flatten()] if rows.size else np.zeros(0)
     return np.asarray(values, dtype=np.float32).reshape(rows.shape)
 
 
