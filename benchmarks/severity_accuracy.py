@@ -2,16 +2,17 @@
 
     python benchmarks/severity_accuracy.py DATA WORK [ROW ...]
 
-Each row's result is kept in the folder WORK, and is not run again. Rows share their de-identified notes,
-frozen vectors and voters through it (about 8 GB); each is charged the time that those first took.
+Each row's result is kept in the folder WORK, and is not run again. The rows of one run share their
+de-identified notes, frozen vectors and voters in memory (about 8 GB);
+each is charged the time that those first took.
 """
 
 import argparse
 import hashlib
 import json
-import pickle
 import random
 import re
+import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -39,24 +40,24 @@ MS_BERT = {"recipe": "ms-bert", "epochs": EPOCHS}
 class Bench:
     def __init__(self, data: Path, work: Path, limit: int | None) -> None:
         self.work, self.rules = work, work / "rules.tsv"
-        (work / "vectors").mkdir(parents=True, exist_ok=True)
+        work.mkdir(parents=True, exist_ok=True)
         self.rules.write_text("target\tpattern\n" + "".join(f"{TARGET}\t{one}\n" for one in PATTERNS))
         self.train, self.test = (
             list(medgraft.read_notes(data / "pathology" / f"{name}.jsonl.gz", fields=[TARGET]))[:limit]
             for name in ("train", "test")
         )
         self.charged: dict[str, float] = {}
+        self.shared: dict[str, tuple] = {}
 
     def kept(self, name: str, make, *, charge: bool = True):
         """What `make` gives, from an earlier row if there was one."""
-        file = self.work / f"{name}.pickle"
-        if file.exists():
-            value, seconds = pickle.loads(file.read_bytes())
+        if name in self.shared:
+            value, seconds = self.shared[name]
             self.charged.setdefault(name, seconds if charge else 0)
             return value
         started = time.monotonic()
         value = make()
-        file.write_bytes(pickle.dumps((value, time.monotonic() - started)))
+        self.shared[name] = value, time.monotonic() - started
         self.charged[name] = 0
         return value
 
@@ -66,7 +67,7 @@ class Bench:
         reader, read = model.Reader(deidentify=True, rules=False), {}
         for name, notes in (("train", self.train), ("test", self.test)):
             self.kept(f"read {name}", lambda notes=notes: list(ordered_map(reader, notes)))
-            readings, seconds = pickle.loads((self.work / f"read {name}.pickle").read_bytes())
+            readings, seconds = self.shared[f"read {name}"]
             read |= {note.id: (one, seconds / len(notes)) for note, one in zip(notes, readings, strict=True)}
 
         def reading(note, **_):
@@ -140,7 +141,10 @@ class Bench:
 
     def label_model(self) -> dict:
         """The voters of the silver rows, voting on the test file."""
-        (ballots, learn_from), _ = pickle.loads((self.work / "ballots.pickle").read_bytes())
+        if "ballots" not in self.shared:
+            shutil.rmtree(self.work / "model silver", ignore_errors=True)
+            self.weakly("silver")
+        (ballots, learn_from), _ = self.shared["ballots"]
         scale = Scorer.load(self.work / "model silver").scales[TARGET]
 
         def vote():
@@ -153,9 +157,7 @@ class Bench:
             return weak.combine(both, rows, len(scale.labels), Recipe(weak="label-model"))[len(learn_from) :]
 
         places, seconds = self.timed(vote)
-        trained = sum(
-            pickle.loads((self.work / f"{name}.pickle").read_bytes())[1] for name in Recipe().voters
-        )
+        trained = sum(self.shared[name][1] for name in Recipe().voters)
         return {
             "answers": [None if p < 0 else scale.labels[p] for p in places],
             "score": seconds,
